@@ -1,0 +1,27 @@
+"""The errors that lakegauge raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LakegaugeError(Exception):
+    """Something could not be done. The message names the cause and the fix, and holds no secret."""
+
+
+class SpecError(LakegaugeError, ValueError):
+    """A spec, a monitor or an argument is wrong."""
+
+
+class SourceError(LakegaugeError):
+    """Data could not be reached or read."""
+
+
+class FormatError(LakegaugeError):
+    """A stored profile, record or manifest is damaged, or newer than this release."""
+
+
+def did_you_mean(wrong: str, known: Iterable[str], most: int = 1) -> str:
+    """A sentence to append to a message, or nothing if no known name is close."""
+    by_lower_case = {name.lower(): name for name in known}
+    nearest = get_close_matches(wrong.lower(), by_lower_case, n=most)
+    return f" Did you mean {' or '.join(repr(by_lower_case[name]) for name in nearest)}?" if nearest else ""
