@@ -1,0 +1,35 @@
+"""Profile data, check it, and keep a lakehouse's catalog true."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from lakegauge.errors import LakegaugeError
+
+if TYPE_CHECKING:
+    from lakegauge import cache, glue
+    from lakegauge.checks import Verdict
+    from lakegauge.gauging.checking import check
+    from lakegauge.gauging.profiling import profile
+    from lakegauge.metrics import Profile
+
+__all__ = ["LakegaugeError", "Profile", "Verdict", "cache", "check", "glue", "profile"]
+
+# Imported on first use, so that `--help` and the function's quick path never load Arrow.
+_HOMES = {
+    "Profile": "metrics",
+    "Verdict": "checks",
+    "check": "gauging.checking",
+    "profile": "gauging.profiling",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return getattr(import_module(f"lakegauge.{_HOMES[name]}"), name)
+        if name in __all__:
+            return import_module(f"lakegauge.{name}")
+        raise AttributeError(f"module 'lakegauge' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

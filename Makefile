@@ -1,0 +1,83 @@
+PYTHON ?= python3
+PULUMI_VERSION := 3.277.0
+
+BIN := .venv/bin
+LOCK := components/pulumi_lakegauge/requirements.lock
+INSTALLED := .venv/installed
+PULUMI_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lakegauge/pulumi-$(PULUMI_VERSION)
+PULUMI_MODULE := github.com/pulumi/pulumi
+PULUMI := $(if $(shell command -v pulumi),,$(BIN)/pulumi)
+
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint bench setup lock programs tools
+
+demo: setup
+	@$(BIN)/lakegauge-sandbox demo
+
+test: lint programs
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	$(BIN)/python -m tests.benchmarks.speed
+
+# The packages install while the Pulumi CLI builds.
+setup:
+	@$(MAKE) --no-print-directory --jobs 2 tools
+
+tools: $(INSTALLED) $(PULUMI)
+	@:
+
+lock: $(INSTALLED)
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra all --group dev \
+		--no-header --no-annotate --output-file $(LOCK) pyproject.toml
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml $(LOCK) | $(BIN)/python
+	@echo "Installing the Python packages into .venv."
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check "$$(grep '^uv==' $(LOCK))"
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement $(LOCK) --editable .
+	@touch $@
+
+$(BIN)/pulumi: | $(PULUMI_CACHE)/bin/pulumi $(BIN)/python
+	@ln -sf "$(PULUMI_CACHE)/bin/pulumi" $@
+
+ifneq ($(shell command -v go),)
+# `go install` refuses Pulumi's module, so build it as a tool of an empty one.
+$(PULUMI_CACHE)/bin/pulumi:
+	@echo "Building the Pulumi CLI with Go, once. This takes minutes; installing Pulumi yourself skips it."
+	@module=$$(mktemp -d) && trap 'rm -rf "$$module"' EXIT && cd "$$module" && { \
+		go mod init pulumi-cli && \
+		go get -tool $(PULUMI_MODULE)/pkg/v3/cmd/pulumi@v$(PULUMI_VERSION) && \
+		CGO_ENABLED=0 go build -trimpath -o "$@" \
+			-ldflags "-s -w -X $(PULUMI_MODULE)/sdk/v3/go/common/version.Version=v$(PULUMI_VERSION)" \
+			$(PULUMI_MODULE)/pkg/v3/cmd/pulumi; \
+	} > log 2>&1 || { tail -n 20 log; exit 1; }
+else
+$(PULUMI_CACHE)/bin/pulumi: | $(INSTALLED)
+	@echo "Installing the Pulumi CLI with Pulumi's own installer."
+	@$(BIN)/python -c "from pulumi.automation import PulumiCommand; from semver import VersionInfo; \
+		PulumiCommand.install(VersionInfo.parse('$(PULUMI_VERSION)'), root='$(PULUMI_CACHE)')"
+endif
+
+# PostgreSQL stands in for Redshift, and Chromium opens the HTML report.
+MISSING := $(strip \
+	$(if $(or $(shell command -v initdb),$(wildcard /usr/lib/postgresql/*/bin/initdb)),,postgresql) \
+	$(if $(shell command -v chromium),,chromium))
+
+programs:
+ifneq ($(MISSING),)
+	@if [ "$$(id -u)" = 0 ] && command -v apt-get > /dev/null; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(MISSING); \
+	else \
+		echo "Some tests need: $(MISSING). Install with your package manager to run them."; \
+	fi
+endif

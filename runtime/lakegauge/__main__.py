@@ -1,0 +1,3 @@
+from lakegauge.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""Commands about caches."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Checking from the command line."""
+
+import typer
+
+commands = typer.Typer()

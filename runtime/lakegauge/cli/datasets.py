@@ -1,0 +1,5 @@
+"""Commands about declared datasets."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands about Glue lakes."""
+
+import typer
+
+commands = typer.Typer()

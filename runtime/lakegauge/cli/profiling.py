@@ -1,0 +1,5 @@
+"""Profiling from the command line."""
+
+import typer
+
+commands = typer.Typer()

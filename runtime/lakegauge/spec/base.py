@@ -1,0 +1,134 @@
+"""What every part of the declaration is made of."""
+
+import os
+import re
+from datetime import timedelta
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from lakegauge.errors import did_you_mean
+
+_SECRET_KEYS = {"password", "wallet_password", "private_key", "access_key_id", "secret_access_key"}
+_UNITS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
+_DURATION = r"^(\d{1,6} ?[wdhms] ?)+$"
+
+
+class Model(BaseModel):
+    """A frozen mapping that refuses keys it does not know."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        hide_input_in_errors=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given if isinstance(given, dict) else ():
+            if key not in known:
+                advice = _advice(str(key), known)
+                raise PydanticCustomError(
+                    "unknown_key", "unknown key.{advice}", {"key": key, "advice": advice}
+                )
+        return given
+
+
+def _advice(key: str, known: list[str]) -> str:
+    if key in _SECRET_KEYS:
+        return " Secrets go under lakegauge:secrets or in environment variables, never in the spec."
+    return did_you_mean(key, known) or f" The keys here are: {', '.join(known)}."
+
+
+def matching(pattern: str, rule: str) -> AfterValidator:
+    """Demand a pattern, and explain it in words."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(rule)
+        return text
+
+    return AfterValidator(check)
+
+
+def exactly_one(model: BaseModel, *keys: str) -> None:
+    if sum(getattr(model, key) is not None for key in keys) != 1:
+        raise ValueError(f"give exactly one of {', '.join(keys)}.")
+
+
+def at_most_one(model: BaseModel, *keys: str) -> None:
+    if sum(getattr(model, key) is not None for key in keys) > 1:
+        raise ValueError(f"give at most one of {', '.join(keys)}.")
+
+
+def parse_duration(given: object) -> timedelta:
+    if isinstance(given, timedelta):
+        return given
+    if not isinstance(given, str) or not re.match(_DURATION, given.lower()):
+        raise ValueError("give a duration with its unit, such as 90m, 26h, 2d or 1d12h.")
+    parts = re.findall(r"(\d+) ?(\w)", given.lower())
+    if not (seconds := sum(int(number) * _UNITS[unit] for number, unit in parts)):
+        raise ValueError("give a duration that is longer than zero.")
+    return timedelta(seconds=seconds)
+
+
+def format_duration(duration: timedelta) -> str:
+    """In the largest unit that keeps it whole: 26 hours is `26h`."""
+    seconds = int(duration.total_seconds())
+    return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0)
+
+
+def _beside_declaration(path: str, info: ValidationInfo) -> str:
+    folder = (info.context or {}).get("folder", "")
+    return path if "://" in path else os.path.join(folder, os.path.expanduser(path))  # noqa: PTH111, PTH118
+
+
+def _known_zone(name: str) -> str:
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"unknown time zone {name!r}.{did_you_mean(name, available_timezones())}") from None
+    return name
+
+
+Name = Annotated[
+    str,
+    matching(
+        r"[A-Za-z][A-Za-z0-9_-]{0,62}",
+        "a name starts with a letter, and has at most 63 letters, digits, '_' and '-'.",
+    ),
+]
+"""What a user calls a part of the spec. It ends up in object names, secret names and statements."""
+
+Ocid = Annotated[
+    str, matching(r"ocid1\.[a-z0-9]+\.[a-z0-9._-]+", "give an OCID, which starts with 'ocid1.'.")
+]
+Region = Annotated[str, matching(r"[a-z]{2,}(-[a-z]+)+-\d+", "give a region's id, such as eu-south-1.")]
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
+
+Location = Annotated[str, AfterValidator(_beside_declaration)]
+"""A URL, or a path that is relative to the file that declares it."""
+
+Duration = Annotated[
+    timedelta,
+    PlainValidator(parse_duration),
+    PlainSerializer(format_duration),
+    WithJsonSchema({"type": "string", "pattern": _DURATION}),
+]

@@ -1,0 +1,88 @@
+"""The whole declaration, and the references between its parts."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from lakegauge.errors import did_you_mean
+from lakegauge.spec.base import Model, Name
+from lakegauge.spec.caches import Cache
+from lakegauge.spec.clouds import Alerts, Aws, Oci
+from lakegauge.spec.datasets import Dataset, Pipeline
+from lakegauge.spec.documents import read_yaml, validate
+from lakegauge.spec.lakes import Lake
+from lakegauge.spec.monitor import Monitor
+from lakegauge.spec.warehouses import Warehouse
+
+
+class Engine(Model):
+    dask: str
+    """The address of a Dask scheduler."""
+
+
+class Spec(Model):
+    oci: Oci | None = None
+    aws: Aws | None = None
+    pipelines: dict[Name, Pipeline] = {}
+    warehouses: dict[Name, Warehouse] = {}
+    datasets: dict[Name, Dataset] = {}
+    caches: dict[Name, Cache] = {}
+    lakes: dict[Name, Lake] = {}
+    engine: Engine | None = None
+    alerts: Alerts | None = None
+
+    @model_validator(mode="after")
+    def _references_resolve(self) -> Self:
+        for path, section, name in self._references():
+            declared = getattr(self, section)
+            if name is not None and name not in declared:
+                raise ValueError(
+                    f"{path}: {name!r} is not among the {section}.{did_you_mean(name, declared)}"
+                )
+        return self
+
+    def _references(self) -> Iterator[tuple[str, str, str | None]]:
+        for name, dataset in self.datasets.items():
+            yield f"datasets.{name}.warehouse", "warehouses", dataset.warehouse
+            for key in ("pipeline", "cache", "lake") if dataset.after else ():
+                yield f"datasets.{name}.after.{key}", f"{key}s", getattr(dataset.after, key)
+            if isinstance(dataset.monitor, Monitor) and (source := dataset.monitor.source):
+                yield f"datasets.{name}.monitor.source.warehouse", "warehouses", source.warehouse
+        for name, cache in self.caches.items():
+            for key, warehouse in cache.warehouses.items():
+                yield f"caches.{name}.{key}", "warehouses", warehouse
+        for name, lake in self.lakes.items():
+            yield f"lakes.{name}.warehouse", "warehouses", lake.warehouse
+            yield f"lakes.{name}.grant_as", "warehouses", lake.grant_as
+
+    @model_validator(mode="after")
+    def _lakes_live_in_adw(self) -> Self:
+        for name, lake in self.lakes.items():
+            for key, warehouse in {"warehouse": lake.warehouse, "grant_as": lake.grant_as}.items():
+                if warehouse and self.warehouses[warehouse].kind != "adw":
+                    raise ValueError(f"lakes.{name}.{key}: only a warehouse of kind adw can sync with Glue.")
+        return self
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        """Secrets and stored objects are found by name, in places that ignore case or turn '-' into '_'."""
+        for sections in (("warehouses", "lakes"), ("datasets",), ("caches",)):
+            seen: dict[str, str] = {}
+            for section in sections:
+                for name in getattr(self, section):
+                    path = f"{section}.{name}"
+                    if (twin := seen.setdefault(name.upper().replace("-", "_"), path)) != path:
+                        raise ValueError(f"{path}: this name is too like {twin}. Rename one of them.")
+        return self
+
+
+def load_spec(path: str | os.PathLike[str]) -> Spec:
+    """Read a spec and the monitor files that it names."""
+    return parse_spec(read_yaml(path), folder=Path(path).parent, origin=str(path))
+
+
+def parse_spec(document: Any, folder: str | os.PathLike[str] = "", origin: str = "spec") -> Spec:
+    return validate(Spec, document, origin, folder)

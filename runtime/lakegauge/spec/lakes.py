@@ -1,0 +1,68 @@
+"""Lakes: AWS Glue tables that ADW can query."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from lakegauge.spec.base import Duration, Model, Name, Region, at_most_one, exactly_one, matching
+
+SyncOption = Literal["SYNC", "REPLACE", "DELETE"]
+ErrorSemantics = Literal["SKIP_ERRORS", "STOP_ON_ERROR"]
+
+GlueDatabase = Annotated[
+    str, matching(r"[\w-]{1,255}", "a Glue database is named in full, with letters, digits, '_' and '-'.")
+]
+DatabaseUser = Annotated[
+    str, matching(r"[A-Za-z][A-Za-z0-9_$#]{0,127}", "give the plain name of an ADW user or role.")
+]
+GlueEndpoint = Annotated[
+    str,
+    matching(
+        r"(https://)?[a-z0-9.-]*glue[a-z-]*\.[a-z]{2,}(-[a-z]+)+-\d+\.[a-z0-9.-]+/?",
+        "give Glue's endpoint, such as glue.us-west-2.amazonaws.com.",
+    ),
+]
+S3Location = Annotated[
+    str, matching(r"s3://[a-z0-9][a-z0-9.-]+(/[^*?$]*)?", "give s3://BUCKET/PREFIX, with no '*', '?' or '$'.")
+]
+
+
+class Lake(Model):
+    warehouse: Name
+    region: Region | None = None
+    endpoint: GlueEndpoint | None = None
+    catalog_id: Annotated[str, matching(r"\d{12}", "give the AWS account's 12 digits.")] | None = None
+    tables: dict[GlueDatabase, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(min_length=1)
+    """Table names, or patterns such as `store_*`, by Glue database."""
+    locations: tuple[S3Location, ...] = ()
+    """What the lake's AWS user may read. By default, the location of each Glue database."""
+    readers: tuple[DatabaseUser, ...] = ()
+    """The ADW users and roles that may read the tables."""
+    grant_as: Name | None = None
+    """The warehouse whose user grants READ, where the lake's own may not."""
+    error_semantics: ErrorSemantics | None = None
+    every: Duration | None = None
+    """How often the function syncs."""
+    repeat_interval: (
+        Annotated[str, matching(r"(?i)FREQ=.+", "give a calendar such as FREQ=HOURLY;.")] | None
+    ) = None
+    """How often ADW syncs by itself, as a DBMS_SCHEDULER calendar."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_roles(cls, given: object) -> object:
+        if isinstance(given, dict) and any(str(value).startswith("arn:") for value in given.values()):
+            raise ValueError(NO_ROLES)
+        return given
+
+    @model_validator(mode="after")
+    def _no_rivals(self) -> Self:
+        exactly_one(self, "region", "endpoint")
+        at_most_one(self, "every", "repeat_interval")
+        return self
+
+
+NO_ROLES = (
+    "ADW takes no role for Glue, only an access key, so an ARN cannot be used. "
+    "Give access_key_id and secret_access_key as secrets, or leave them out for the stack to create."
+)
