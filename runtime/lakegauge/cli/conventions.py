@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -24,6 +25,7 @@ def print_json(result: object) -> None:
 
 def run(app: typer.Typer, name: str) -> None:
     """Whatever stops a command ends as one message, and never with the code of a failed check."""
+    warnings.formatwarning = lambda message, *_, **__: f"{name}: warning: {message}\n"
     try:
         app(prog_name=name)
     except Exception as error:
