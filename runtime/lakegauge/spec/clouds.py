@@ -1,18 +1,74 @@
 """Where a stack deploys, and whom it tells."""
 
-from lakegauge.spec.base import Model, Ocid, Region
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from lakegauge.spec.base import Model, Ocid, Region, matching
+
+Service = Literal["vault", "catalog", "pipelines", "sources", "storage", "alerts"]
+
+
+def _ocid_of(*kinds: str) -> AfterValidator:
+    return matching(rf"ocid1\.({'|'.join(kinds)})\..+", f"give an OCID that starts with 'ocid1.{kinds[0]}.'.")
+
+
+Compartment = Annotated[Ocid, _ocid_of("compartment", "tenancy")]
+BucketName = Annotated[
+    str,
+    matching(r"[A-Za-z0-9._-]{1,256}", "a bucket's name has at most 256 letters, digits, '.', '_' and '-'."),
+]
+CatalogName = Annotated[
+    str,
+    matching(
+        r"""[^&<>"'/\\=;\x00-\x1f]{1,255}""",
+        "a name in the catalog has at most 255 characters, and none of & < > \" ' / \\ = ;.",
+    ),
+]
+Email = Annotated[str, matching(r"[^@\s]+@[^@\s]+\.[^@\s]+", "give one e-mail address.")]
+
+
+class Compartments(Model):
+    """The services that live outside the stack's own compartment."""
+
+    vault: Compartment | None = None
+    catalog: Compartment | None = None
+    pipelines: Compartment | None = None
+    """Of the Data Integration workspaces."""
+    sources: Compartment | None = None
+    """Of the buckets that datasets read or wait on."""
+    storage: Compartment | None = None
+    """Of the code and data buckets."""
+    alerts: Compartment | None = None
+    """Of the topic and the alarms."""
 
 
 class Oci(Model):
-    tenancy: Ocid
-    compartment: Ocid
-    subnet: Ocid
-    catalog: Ocid
+    tenancy: Annotated[Ocid, _ocid_of("tenancy")]
+    compartment: Compartment
+    subnet: Annotated[Ocid, _ocid_of("subnet")]
+    """Where the function runs. It must reach the warehouses and OCI's own services."""
+    catalog: Annotated[Ocid, _ocid_of("datacatalog")]
+    catalog_namespace: CatalogName = "Custom Properties"
+    compartments: Compartments = Compartments()
     home_region: Region | None = None
-    vault: Ocid | None = None
-    key: Ocid | None = None
-    nsgs: tuple[Ocid, ...] = ()
-    catalog_namespace: str = "Custom Properties"
+    """Where IAM is written. By default it is looked up."""
+    nsgs: Annotated[tuple[Annotated[Ocid, _ocid_of("networksecuritygroup")], ...], Field(max_length=5)] = ()
+    vault: Annotated[Ocid, _ocid_of("vault")] | None = None
+    """An existing vault for the secrets. By default the stack makes one."""
+    key: Annotated[Ocid, _ocid_of("key")] | None = None
+    """A symmetric key in that vault."""
+    data_bucket: BucketName | None = None
+    """An existing bucket for records, history and reports. By default the stack makes one."""
+
+    @model_validator(mode="after")
+    def _vault_and_key_go_together(self) -> Self:
+        if (self.vault is None) != (self.key is None):
+            raise ValueError("give both vault and key, or neither for the stack to make them.")
+        return self
+
+    def compartment_of(self, service: Service) -> str:
+        return getattr(self.compartments, service) or self.compartment
 
 
 class Aws(Model):
@@ -20,4 +76,6 @@ class Aws(Model):
 
 
 class Alerts(Model):
-    email: tuple[str, ...] = ()
+    email: tuple[Email, ...] = ()
+    topic: Annotated[Ocid, _ocid_of("onstopic")] | None = None
+    """An existing Notifications topic. By default the stack makes one."""

@@ -1,0 +1,43 @@
+"""What every component shares: its type token, its children's options, and their names in the cloud."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+import pulumi
+from pulumi import Output, ResourceOptions
+
+Tags = Mapping[str, str]
+
+_MAX_NAME = 63  # an S3 bucket's, the shortest limit among the things that are named here
+_SUFFIX = 6
+
+
+class Component(pulumi.ComponentResource):
+    def __init__(self, name: str, opts: ResourceOptions | None) -> None:
+        super().__init__(f"lakegauge:index:{type(self).__name__}", name, None, opts)
+        self._logical_name = name
+
+    def child(self, **options: Any) -> ResourceOptions:
+        return ResourceOptions(parent=self, **options)
+
+    def cloud_name(self, label: str = "", salt: str = "") -> Output[str]:
+        """A name that no other stack has, nor an earlier life of this one. Call it once per label.
+
+        Its random suffix is kept in the state by the engine itself, so it is known even at the first
+        preview. Another `salt` gives another suffix.
+        """
+        seed = pulumi.Stash(
+            "-".join(filter(None, [self._logical_name, label, "name"])),
+            input=secrets.token_hex(8),
+            opts=self.child(ignore_changes=["input"]),
+        )
+        words = f"{self._logical_name}-{pulumi.get_stack()}-{label}"
+        stem = re.sub(r"[^a-z0-9]+", "-", words.lower())[: _MAX_NAME - _SUFFIX - 1].strip("-")
+        return seed.output.apply(lambda value: f"{stem}-{digest(f'{value}{salt}')[:_SUFFIX]}")
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
