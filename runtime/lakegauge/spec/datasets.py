@@ -1,13 +1,23 @@
 """Datasets: what is labelled in the catalog, and what says that it was loaded."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Self
 
-from pydantic import model_validator
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, model_validator
 
 from lakegauge.spec.base import Duration, Model, Name, Ocid, TimeZone, at_most_one, exactly_one, matching
+from lakegauge.spec.monitor import Monitor
 from lakegauge.spec.monitor_files import DeclaredMonitor
 
-CatalogPath = Annotated[str, matching(r"[^/]+(/[^/]+){0,2}", "give DATA_ASSET[/FOLDER[/ENTITY]].")]
+DEFAULT_QUIET = timedelta(minutes=1)
+LONGEST_QUIET = timedelta(minutes=30)
+
+# An entity's own name may hold slashes, as a file's does.
+CatalogPath = Annotated[str, matching(r"[^/]+(/[^/]+(/.+)?)?", "give DATA_ASSET[/FOLDER[/ENTITY]].")]
+BucketName = Annotated[
+    str, matching(r"[A-Za-z0-9._-]{1,256}", "give the bucket's name alone, and the rest as prefix.")
+]
 
 
 class Pipeline(Model):
@@ -19,19 +29,43 @@ class Pipeline(Model):
 
 
 class After(Model):
+    """What loads a dataset."""
+
     pipeline: Name | None = None
     cache: Name | None = None
     lake: Name | None = None
-    bucket: str | None = None
+    bucket: BucketName | None = None
+    prefix: str = ""
+    """Only the bucket's objects whose names start with this."""
+    marker: str | None = None
+    """The file, such as _SUCCESS, whose arrival ends a load."""
+    quiet: Duration | None = None
+    """Without a marker, a load has ended when no object came for this long. One minute by default."""
 
     @model_validator(mode="after")
     def _one_trigger(self) -> Self:
         exactly_one(self, "pipeline", "cache", "lake", "bucket")
+        at_most_one(self, "marker", "quiet")
+        if not self.bucket and (self.prefix or self.marker or self.quiet):
+            raise ValueError("prefix, marker and quiet go with a bucket.")
+        if self.quiet and self.quiet > LONGEST_QUIET:
+            raise ValueError("quiet is at most 30m. For slower loads, use a marker.")
         return self
 
 
+def _recurring(cron: str) -> str:
+    try:
+        if len(cron.split()) == 5 and next(CronSim(cron, datetime.now(UTC)), None):
+            return cron
+    except CronSimError:
+        pass
+    raise ValueError("give five cron fields that name a real time, such as '0 6 * * 1-5'.")
+
+
 class Due(Model):
-    cron: str
+    """The times by which a new load must have come."""
+
+    cron: Annotated[str, AfterValidator(_recurring)]
     timezone: TimeZone = "UTC"
 
 
@@ -44,9 +78,17 @@ class Dataset(Model):
     monitor: DeclaredMonitor | None = None
     warehouse: Name | None = None
     """Takes the place of `auth` in an ML Insights config."""
+    properties: dict[str, str] = {}
+    """Values for the spec's own catalog properties."""
+    stored_as: Name | None = None
+    """The dataset's first name, so that a renamed one keeps its record and history."""
 
     @model_validator(mode="after")
-    def _no_rivals(self) -> Self:
+    def _can_run(self) -> Self:
         at_most_one(self, "after", "every")
         at_most_one(self, "fresh_within", "due")
+        if self.every and not self.monitor:
+            raise ValueError("every needs a monitor to run.")
+        if isinstance(self.monitor, Monitor) and not self.monitor.source:
+            raise ValueError("its monitor needs a source.")
         return self

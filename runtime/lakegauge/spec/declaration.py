@@ -15,6 +15,7 @@ from lakegauge.spec.datasets import Dataset, Pipeline
 from lakegauge.spec.documents import read_yaml, validate
 from lakegauge.spec.lakes import Lake
 from lakegauge.spec.monitor import Monitor
+from lakegauge.spec.properties import STANDARD_PROPERTIES, OwnProperty, Property, PropertyName
 from lakegauge.spec.warehouses import Warehouse
 
 
@@ -33,6 +34,13 @@ class Spec(Model):
     lakes: dict[Name, Lake] = {}
     engine: Engine | None = None
     alerts: Alerts | None = None
+    properties: dict[PropertyName, OwnProperty] = {}
+
+    @property
+    def catalog_properties(self) -> dict[str, Property]:
+        """The standard six and the spec's own, by name."""
+        own = [Property(name, given.description, given.values) for name, given in self.properties.items()]
+        return {each.name: each for each in (*STANDARD_PROPERTIES, *own)}
 
     @model_validator(mode="after")
     def _references_resolve(self) -> Self:
@@ -47,6 +55,8 @@ class Spec(Model):
     def _references(self) -> Iterator[tuple[str, str, str | None]]:
         for name, dataset in self.datasets.items():
             yield f"datasets.{name}.warehouse", "warehouses", dataset.warehouse
+            for key in dataset.properties:
+                yield f"datasets.{name}.properties", "properties", key
             for key in ("pipeline", "cache", "lake") if dataset.after else ():
                 yield f"datasets.{name}.after.{key}", f"{key}s", getattr(dataset.after, key)
             if isinstance(dataset.monitor, Monitor) and (source := dataset.monitor.source):
@@ -76,6 +86,28 @@ class Spec(Model):
                     path = f"{section}.{name}"
                     if (twin := seen.setdefault(name.upper().replace("-", "_"), path)) != path:
                         raise ValueError(f"{path}: this name is too like {twin}. Rename one of them.")
+        return self
+
+    @model_validator(mode="after")
+    def _datasets_share_nothing(self) -> Self:
+        owners: dict[tuple[str, str], str] = {}
+        for name, dataset in self.datasets.items():
+            for key, place in {"catalog": dataset.catalog, "stored_as": dataset.stored_as or name}.items():
+                if place and (twin := owners.setdefault((key, place.lower()), name)) != name:
+                    raise ValueError(f"datasets.{name}.{key}: {place!r} already belongs to datasets.{twin}.")
+        return self
+
+    @model_validator(mode="after")
+    def _own_properties_fit(self) -> Self:
+        taken = {standard.name.lower() for standard in STANDARD_PROPERTIES}
+        for name in self.properties:
+            if name.lower() in taken:
+                raise ValueError(f"properties.{name}: there is a property of this name already.")
+            taken.add(name.lower())
+        for name, dataset in self.datasets.items():
+            for key, value in dataset.properties.items():
+                if objection := self.catalog_properties[key].objection_to(value):
+                    raise ValueError(f"datasets.{name}.properties.{key}: {objection}")
         return self
 
 

@@ -1,0 +1,151 @@
+"""Data Catalog's assets, folders and entities: found by name, and labelled without harm to the rest."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from lakegauge.cloud.clients import Clients, call, pages, retrying
+from lakegauge.cloud.errors import CloudError, ConflictError, RefusedError
+
+_OBJECTS = "use data-catalog-data-assets"
+_NAMESPACES = "read data-catalog-namespaces"
+
+
+class NotHarvestedError(CloudError):
+    """The catalog has no object of that name yet."""
+
+
+class AmbiguousNameError(CloudError):
+    """The catalog has several things of that name."""
+
+
+@dataclass(frozen=True)
+class CatalogObject:
+    kind: str
+    """`data_asset`, `folder` or `entity`, as the SDK spells them."""
+    keys: tuple[str, ...]
+    """The data asset's key, and then the folder's or entity's."""
+
+
+class Catalog:
+    """Keys are looked up once, and again when they stop working or after `forget`."""
+
+    def __init__(self, clients: Clients, catalog_id: str, namespace: str) -> None:
+        self._clients, self.id, self.namespace = clients, catalog_id, namespace
+        self._objects: dict[str, CatalogObject] = {}
+        self._properties: dict[str, str] = {}
+
+    def forget(self) -> None:
+        self._objects, self._properties = {}, {}
+
+    def label(self, path: str, values: Callable[[], Mapping[str, str]]) -> bool:
+        """Make the object show `values()`, and tell whether that took a write.
+
+        The values are asked for after the object's etag is read, so older ones never replace newer.
+        """
+        return retrying(ConflictError, attempts=12)(self._label_once, path, values)
+
+    def find(self, path: str) -> CatalogObject:
+        if not (found := self._objects.get(path)):
+            found = self._objects[path] = self._look_up(path)
+        return found
+
+    def name_of(self, target: CatalogObject) -> str:
+        return str(self._get(target, f"the {target.kind} {target.keys[-1]}").data.display_name)
+
+    def property_key(self, name: str) -> str:
+        if not (key := self._properties.get(name)):
+            key = self._properties[name] = self._look_up_property(name)
+        return key
+
+    def _label_once(self, path: str, values: Callable[[], Mapping[str, str]]) -> bool:
+        from oci.data_catalog import models
+
+        target, current = self._fetch(path)
+        members = {each.key: each for each in current.data.custom_property_members or () if each.value}
+        changed = False
+        for name, value in values().items():
+            key = self.property_key(name)
+            if key not in members or members[key].value != value:
+                changed = True
+                members[key] = models.CustomPropertyGetUsage(
+                    key=key, display_name=name, namespace_name=self.namespace, value=value
+                )
+        if not changed:
+            return False
+        # Everyone's members go back, in case the service replaces the list. Nothing else does: it would rename.
+        details = getattr(models, f"Update{target.kind.title().replace('_', '')}Details")(
+            custom_property_members=[
+                models.CustomPropertySetUsage(
+                    key=key,
+                    display_name=each.display_name,
+                    namespace_name=each.namespace_name,
+                    value=each.value,
+                )
+                for key, each in members.items()
+            ]
+        )
+        update = getattr(self._client, f"update_{target.kind}")
+        call(
+            lambda: update(self.id, *target.keys, details, if_match=current.headers.get("etag")),
+            to=f"update {path} in the catalog",
+            grant=_OBJECTS,
+        )
+        return True
+
+    def _fetch(self, path: str) -> tuple[CatalogObject, Any]:
+        if remembered := self._objects.get(path):
+            try:
+                response = self._get(remembered, path)
+                if response.data.lifecycle_state not in ("DELETING", "DELETED"):
+                    return remembered, response
+            except RefusedError:
+                pass  # It may have been harvested anew. The look-up below tells that from a missing grant.
+            self.forget()
+        target = self.find(path)
+        return target, self._get(target, path)
+
+    def _get(self, target: CatalogObject, name: str) -> Any:
+        get = getattr(self._client, f"get_{target.kind}")
+        return call(lambda: get(self.id, *target.keys), to=f"read {name} in the catalog", grant=_OBJECTS)
+
+    def _look_up(self, path: str) -> CatalogObject:
+        *above, name = path.split("/", 2)
+        if not above:
+            return CatalogObject("data_asset", (self._key(self._client.list_data_assets, name, path),))
+        parent = self.find("/".join(above))
+        asset = parent.keys[0]
+        if parent.kind == "data_asset":
+            kind, listing = "folder", partial(self._client.list_folders, data_asset_key=asset)
+        else:
+            kind = "entity"
+            listing = partial(self._client.list_entities, data_asset_key=asset, folder_key=parent.keys[1])
+        return CatalogObject(kind, (asset, self._key(listing, name, path)))
+
+    def _look_up_property(self, name: str) -> str:
+        try:
+            namespace = self._key(self._client.list_namespaces, self.namespace, self.namespace, _NAMESPACES)
+            listing = partial(self._client.list_custom_properties, namespace_id=namespace)
+            return self._key(listing, name, f"the property {name}", _NAMESPACES)
+        except NotHarvestedError:
+            raise CloudError(
+                f"The catalog has no property {name!r} in the namespace {self.namespace!r}. "
+                "Run `pulumi up --refresh` to create it."
+            ) from None
+
+    def _key(self, listing: Callable[..., Any], name: str, what: str, grant: str = _OBJECTS) -> str:
+        request = partial(listing, self.id, display_name=name, lifecycle_state="ACTIVE")
+        matches = list(pages(request, to=f"look up {what} in the catalog", grant=grant))
+        if not matches:
+            raise NotHarvestedError(f"The catalog has no {what} yet.")
+        if len(matches) > 1:
+            listed = ", ".join(f"{match.display_name} (key {match.key})" for match in matches)
+            raise AmbiguousNameError(
+                f"The catalog has {len(matches)} matches for {what}: {listed}. Rename or delete all but one."
+            )
+        return str(matches[0].key)
+
+    @property
+    def _client(self) -> Any:
+        return self._clients.get("data_catalog.DataCatalogClient")

@@ -1,0 +1,19 @@
+"""The names on which a deployment and its function must agree."""
+
+TASK_BEGAN = "com.oraclecloud.dataintegration.createtaskrun.begin"
+TASK_ENDED = "com.oraclecloud.dataintegration.createtaskrun.end"
+OBJECT_CREATED = "com.oraclecloud.objectstorage.createobject"
+OBJECT_UPDATED = "com.oraclecloud.objectstorage.updateobject"
+HARVEST_ENDED = "com.oraclecloud.datacatalog.harvestjob.end"
+
+SWEEP_REQUEST = '{"sweep": true}'
+
+METRIC_NAMESPACE = "lakegauge"
+SWEEP_METRIC = "Sweeps"
+DEPLOYMENT_DIMENSION = "deployment"
+
+# The data bucket's folders. Profiles and reports may expire by age; the others never.
+RECORDS = "records/"
+HISTORY = "history/"
+PROFILES = "profiles/"
+REPORTS = "reports/"
