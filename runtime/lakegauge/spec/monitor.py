@@ -1,10 +1,11 @@
 """A monitor: what to read, and what must hold."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from lakegauge.spec.base import Model, TimeZone
+from lakegauge.spec.checks import Check, Columns
 from lakegauge.spec.sources import Source
 
 
@@ -16,11 +17,8 @@ class Window(Model):
     """How many earlier windows a run reads again, for late rows."""
 
 
-Check = dict[str, Any]
-
-
 class Monitor(Model):
     source: Source | None = None
     window: Window | None = None
-    sensitive: tuple[str, ...] = ()
+    sensitive: Columns = ()
     checks: tuple[Check, ...] = ()

@@ -1,0 +1,51 @@
+"""The earlier loads of a dataset, and which of them a run needs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from lakegauge.checks.verdict import Status
+
+if TYPE_CHECKING:
+    from lakegauge.metrics import Profile
+
+GOOD_LOADS = 56
+OTHER_LOADS = 14
+
+
+class Judged(Protocol):
+    @property
+    def status(self) -> Status: ...
+
+    @property
+    def accepted(self) -> bool: ...
+
+
+J = TypeVar("J", bound=Judged)
+
+
+@dataclass(frozen=True)
+class PastLoad:
+    profile: Profile
+    at: datetime | None = None
+    """In the dataset's own time zone, since weekdays are read from it."""
+    status: Status = "passed"
+    accepted: bool = False
+    """Someone declared this load the new normal."""
+
+
+def is_good(load: Judged) -> bool:
+    return load.status == "passed" or load.accepted
+
+
+def worth_reading(loads: Sequence[J]) -> list[J]:
+    """A bounded stretch of loads, oldest first.
+
+    Good loads are counted apart, so that a fault never pushes them out, however long it lasts.
+    """
+    good = [place for place, load in enumerate(loads) if is_good(load)]
+    others = [place for place, load in enumerate(loads) if not is_good(load)]
+    return [loads[place] for place in sorted(good[-GOOD_LOADS:] + others[-OTHER_LOADS:])]

@@ -1,0 +1,126 @@
+"""What a load was found to be, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+if TYPE_CHECKING:
+    from lakegauge.metrics import Profile
+
+Status = Literal["passed", "warning", "unknown", "failed"]
+"""Best first. What could not be evaluated is worse than a warning, because it closes a gate."""
+
+_CAUSES_IN_SUMMARY = 4
+
+
+def gravity(status: Status) -> int:
+    return get_args(Status).index(status)
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=gravity, default="passed")
+
+
+@dataclass(frozen=True)
+class Course:
+    """A figure over time, oldest first, ending with the load under test."""
+
+    values: tuple[float | None, ...]
+    times: tuple[datetime | None, ...]
+    low: float | None
+    high: float | None
+    is_share: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome of one check. Only `check` and `column` are sure to hold no value from the data."""
+
+    check: str
+    status: Status
+    expected: str
+    seen: str
+    column: str | None = None
+    rows: int | None = None
+    """How many rows are at fault or, for a figure of them all, how many it was read from."""
+    value: float | None = None
+    """The figure that was judged, where it is a number."""
+    segment: str | None = None
+    learned: bool = False
+    sample: tuple[Mapping[str, str | None], ...] = ()
+    course: Course | None = field(default=None, repr=False)
+
+    @property
+    def title(self) -> str:
+        return self.check if self.column is None else f"{self.column} {self.check}"
+
+    def __str__(self) -> str:
+        where = f" where {self.segment}" if self.segment else ""
+        return f"{self.title}{where}: {self.seen}; expected {self.expected}"
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = ("check", "column", "segment", "status", "expected", "seen", "value", "rows", "learned")
+        return {key: getattr(self, key) for key in keys} | {"sample": [dict(row) for row in self.sample]}
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    results: tuple[Finding, ...]
+    """The outcome of every check, those that passed among them."""
+    profile: Profile
+    baseline: Profile | None = None
+    """What the load was compared with, to be drawn behind it."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> Status:
+        return worst(result.status for result in self.results)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The results that did not pass, worst first."""
+        faults = [result for result in self.results if result.status != "passed"]
+        return sorted(faults, key=lambda finding: -gravity(finding.status))
+
+    @property
+    def exit_code(self) -> int:
+        return {"failed": 1, "unknown": 2}.get(self.status, 0)
+
+    @property
+    def summary(self) -> str:
+        """One line that names checks and columns but no value, so it may go to a catalog or a log."""
+        causes = list(dict.fromkeys(_cause(finding) for finding in self.findings))
+        if not causes:
+            return f"{len(self.results)} of {len(self.results)} checks passed on {self.profile.rows:,} rows"
+        more = len(causes) - _CAUSES_IN_SUMMARY
+        line = "; ".join(causes[:_CAUSES_IN_SUMMARY]) + (f"; and {more} more" if more > 0 else "")
+        return " ".join(line.split())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "summary": self.summary,
+            "rows": self.profile.rows,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "passed": [result.to_dict() for result in self.results if result.status == "passed"],
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Verdict {self.status}: {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        # Notebooks look for this method on the object itself, though reports sit above checks.
+        return str(import_module("lakegauge.reports.html").embed(self))
+
+
+def _cause(finding: Finding) -> str:
+    if finding.status == "unknown":
+        return f"{finding.title} not evaluated"
+    if finding.learned:
+        return f"{finding.title} unusual"
+    return f"{finding.title} {'failed' if finding.status == 'failed' else 'warned'}"

@@ -1,0 +1,1 @@
+"""Profiles and verdicts as people and build servers read them."""
