@@ -1,5 +1,6 @@
 """From YAML text to a model, or to one message that gives the faulty key's path."""
 
+import json
 import os
 import re
 from collections.abc import Hashable
@@ -50,7 +51,9 @@ def parse_yaml(text: str, origin: str) -> Any:
     if len(text) > MAX_CHARACTERS:
         raise SpecError(f"{origin} has more than {MAX_CHARACTERS:,} characters. Is it the right file?")
     try:
-        document = yaml.load(text, _Loader)
+        document = json.loads(text) if origin.lower().endswith(".json") else yaml.load(text, _Loader)
+    except json.JSONDecodeError as error:
+        raise SpecError(f"{origin}, line {error.lineno}: this is not valid JSON: {error.msg}.") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SpecError(f"{origin}{line}: this is not valid YAML: {error.problem}.") from None
