@@ -25,7 +25,7 @@ class Bucket:
     def holding(cls, url: str, clients: Clients) -> tuple[Self, str]:
         """The bucket to read an object's address from, and the object's name."""
         if not (parts := re.fullmatch(r"oci://([^@/]+)@([^/]+)/(.+)", url)):
-            raise SpecError("An object's address has the form oci://BUCKET@NAMESPACE/NAME.")
+            raise SpecError("Give a file's path, or an address of the form oci://BUCKET@NAMESPACE/NAME.")
         return cls(clients, parts[2], parts[1], "read objects"), parts[3]
 
     def address(self, key: str) -> str:

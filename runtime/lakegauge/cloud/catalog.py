@@ -74,7 +74,7 @@ class Catalog:
                 )
         if not changed:
             return False
-        # Everyone's members go back, in case the service replaces the list. Nothing else does: it would rename.
+        # Everyone's members go back, in case the service replaces the list. A name would rename the object.
         details = getattr(models, f"Update{target.kind.title().replace('_', '')}Details")(
             custom_property_members=[
                 models.CustomPropertySetUsage(

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, model_validator
 
 from lakegauge.spec.base import Duration, Model, Name, Ocid, TimeZone, at_most_one, exactly_one, matching
 from lakegauge.spec.monitor import Monitor
-from lakegauge.spec.monitor_files import DeclaredMonitor
+from lakegauge.spec.monitor_files import DeclaredMonitor, InsightsMonitor
 
 DEFAULT_QUIET = timedelta(minutes=1)
 LONGEST_QUIET = timedelta(minutes=30)
@@ -91,4 +91,9 @@ class Dataset(Model):
             raise ValueError("every needs a monitor to run.")
         if isinstance(self.monitor, Monitor) and not self.monitor.source:
             raise ValueError("its monitor needs a source.")
+        reads_adw = isinstance(self.monitor, InsightsMonitor) and self.monitor.reads_adw
+        if reads_adw and not self.warehouse:
+            raise ValueError("give a warehouse, to take the place of the ML Insights config's auth.")
+        if self.warehouse and not reads_adw:
+            raise ValueError("warehouse goes with an ML Insights config that reads ADW.")
         return self

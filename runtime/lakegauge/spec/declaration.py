@@ -69,7 +69,10 @@ class Spec(Model):
             yield f"lakes.{name}.grant_as", "warehouses", lake.grant_as
 
     @model_validator(mode="after")
-    def _lakes_live_in_adw(self) -> Self:
+    def _adw_where_it_must_be(self) -> Self:
+        for name, dataset in self.datasets.items():
+            if dataset.warehouse and self.warehouses[dataset.warehouse].kind != "adw":
+                raise ValueError(f"datasets.{name}.warehouse: an ML Insights config needs one of kind adw.")
         for name, lake in self.lakes.items():
             for key, warehouse in {"warehouse": lake.warehouse, "grant_as": lake.grant_as}.items():
                 if warehouse and self.warehouses[warehouse].kind != "adw":

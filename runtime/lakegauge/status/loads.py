@@ -1,0 +1,97 @@
+"""How news of loads changes a record. News may come twice, late, out of order or with a wrong time."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from lakegauge.status.record import Arrivals, Load, Record, Work
+
+CLOCK_SKEW = timedelta(minutes=5)
+LONGEST_LOAD = timedelta(hours=6)
+"""A load that began longer ago than this is taken to have lost its end event."""
+LONGEST_DELIVERY = timedelta(hours=5)
+REMEMBERED_LOADS = 32
+UNNAMED_RUN = ""
+
+
+def load_ended(record: Record, now: datetime, *, load: Load, judge: bool, run: str = UNNAMED_RUN) -> Record:
+    """The newest load decides the outcome, and takes the last one's verdict away."""
+    if load.id in record.recent_loads:
+        return record
+    believable = load.ended <= now + CLOCK_SKEW
+    newest = _is_newest(record, load, now)
+    load = replace(load, ended=min(load.ended, now)) if not believable else load
+    succeeded = load.outcome == "success"
+
+    over = {run, UNNAMED_RUN} if newest else {run} - {UNNAMED_RUN}
+    heard = replace(record, running={id: at for id, at in record.running.items() if id not in over})
+    if succeeded and load.brought_data:
+        heard = refreshed(heard, now, at=load.ended)
+    if not newest:
+        return heard
+    return replace(
+        heard,
+        load=load,
+        heard_until=load.ended if believable else record.heard_until,
+        recent_loads=(*record.recent_loads, load.id)[-REMEMBERED_LOADS:],
+        work=Work(load.id, previous_refresh=record.refreshed_at) if succeeded and judge else None,
+        result=None,
+    )
+
+
+def load_began(record: Record, now: datetime, *, run: str, at: datetime) -> Record:
+    if run in record.running or _is_old_news(record, at, now):
+        return record
+    record = replace(record, running={**loads_under_way(record, now), run: now})
+    if record.result and now - LONGEST_DELIVERY < at < record.result.at:
+        return replace(
+            record, result=None, overlapped=record.result.work, work=Work(f"{record.result.work} again")
+        )
+    return record
+
+
+def object_arrived(record: Record, now: datetime, *, at: datetime, quiet: timedelta) -> Record:
+    """Put the end of the load off until the bucket has been quiet.
+
+    It is put off a little further than needed, so that most of a burst's events change nothing.
+    """
+    if _is_old_news(record, at, now):
+        return record
+    if record.arrivals and now + quiet <= record.arrivals.quiet_at <= now + 2 * quiet + CLOCK_SKEW:
+        return record
+    newest = min(max(at, record.arrivals.newest) if record.arrivals else at, now)
+    return replace(record, arrivals=Arrivals(newest, quiet_at=now + quiet * 1.25))
+
+
+def arrivals_settled(record: Record, now: datetime, *, quiet: timedelta, judge: bool) -> Record:
+    if not record.arrivals or now < record.arrivals.quiet_at <= now + 2 * quiet + CLOCK_SKEW:
+        return record
+    load = Load(f"objects {record.arrivals.newest.isoformat()}", record.arrivals.newest, "success")
+    return load_ended(replace(record, arrivals=None), now, load=load, judge=judge)
+
+
+def refreshed(record: Record, now: datetime, *, at: datetime) -> Record:
+    return replace(record, refreshed_at=max(at, believed(record.refreshed_at, now) or at))
+
+
+def loads_under_way(record: Record, now: datetime) -> dict[str, datetime]:
+    return {run: at for run, at in record.running.items() if now - LONGEST_LOAD < at <= now + CLOCK_SKEW}
+
+
+def is_loading(record: Record, now: datetime) -> bool:
+    return bool(record.arrivals or loads_under_way(record, now))
+
+
+def believed(time: datetime | None, now: datetime) -> datetime | None:
+    """A stored time, unless a wrong clock put it in the future, where it would freeze the record."""
+    return time if time and time <= now + CLOCK_SKEW else None
+
+
+def _is_old_news(record: Record, at: datetime, now: datetime) -> bool:
+    heard_until = believed(record.heard_until, now)
+    return heard_until is not None and at <= heard_until
+
+
+def _is_newest(record: Record, load: Load, now: datetime) -> bool:
+    if record.load and load.ended == record.heard_until:  # Of two at the same instant, the bad news wins.
+        return record.load.outcome == "success"
+    return not _is_old_news(record, load.ended, now)
