@@ -1,0 +1,1 @@
+"""The programs that Pulumi's engine starts in the sandbox, in place of those that it would download."""
