@@ -1,0 +1,93 @@
+"""Fold on Dask: workers read the partitions, and only states travel, up a tree of fixed shape."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from operator import add, attrgetter
+from types import ModuleType
+
+import pyarrow as pa
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+
+from lakegauge.engines.folding import Folded, even_batches, total
+from lakegauge.errors import LakegaugeError
+from lakegauge.metrics import Fold
+from lakegauge.readers import Partition, Scan
+
+CONNECT_SECONDS = 10
+
+
+def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None], cluster: object) -> Folded:
+    # A source's cap on connections is kept by making no more tasks than that.
+    tasks = min(len(scan.partitions), scan.max_concurrency or len(scan.partitions))
+    shares = [scan.partitions[first::tasks] for first in range(tasks)]
+    with _client(cluster, tasks) as client:
+        level = [client.submit(_Share(share, scan.schema, folds).fold, pure=False) for share in shares]
+        counts = client.map(attrgetter("rows"), level, pure=False)
+        while len(level) > 1:
+            pairs, odd_one = zip(level[::2], level[1::2], strict=False), level[len(level) // 2 * 2 :]
+            level = [client.submit(add, left, right, pure=False) for left, right in pairs] + odd_one
+        try:
+            for count in as_completed(counts, loop=client.loop):
+                advance(count.result())
+            folded: Folded = level[0].result()
+        except KilledWorker:
+            raise LakegaugeError(
+                "One Dask worker after another died on the same partition. "
+                "Give the workers more memory, or make the partitions smaller."
+            ) from None
+        finally:
+            client.cancel([*level, *counts])
+    return folded
+
+
+class _Share:
+    """One task's partitions. It has no repr, since Dask logs and displays what a task is made of."""
+
+    def __init__(self, partitions: Sequence[Partition], schema: pa.Schema, folds: Sequence[Fold]) -> None:
+        self.partitions, self.schema, self.folds = partitions, schema, folds
+
+    def fold(self) -> Folded:
+        batches = chain.from_iterable(even_batches(partition(), self.schema) for partition in self.partitions)
+        return total(Folded.of(batch, self.folds) for batch in batches)
+
+
+@contextmanager
+def _client(cluster: object, tasks: int) -> Iterator[Client]:
+    if cluster == "dask":
+        with (
+            _local_cluster(min(tasks, pa.cpu_count())) as local,
+            Client(local, set_as_default=False) as client,
+        ):
+            yield client
+    elif isinstance(cluster, str):
+        try:
+            client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, TypeError, ValueError) as error:
+            raise LakegaugeError(
+                f"Cannot use the Dask scheduler at {cluster}: {str(error).rstrip('.')}. "
+                "Check the address and that the scheduler runs; for tls://, Dask's own settings name the keys."
+            ) from None
+        with client:
+            yield client
+    else:
+        yield cluster
+
+
+def _local_cluster(workers: int) -> LocalCluster:
+    # A spawned process imports the main module again, which would rerun a script that has no
+    # `if __name__ == "__main__"`. These workers need nothing from it.
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        return LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+    finally:
+        sys.modules["__main__"] = main

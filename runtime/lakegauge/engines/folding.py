@@ -1,0 +1,53 @@
+"""What both engines do with a partition: cut it into even batches, fold each, and add up the states."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any
+
+import pyarrow as pa
+
+from lakegauge.metrics.folds import DivisibleFold, Fold, Map, batch_rows
+
+BATCH_BYTES = 2**28
+
+
+@dataclass(frozen=True)
+class Folded:
+    rows: int
+    states: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, batch: pa.Table, folds: Sequence[Fold], map: Map = map) -> "Folded":
+        states = (
+            fold.divided(batch, map) if isinstance(fold, DivisibleFold) else fold(batch) for fold in folds
+        )
+        return cls(len(batch), tuple(states))
+
+    def __add__(self, other: "Folded") -> "Folded":
+        if not (self.rows and other.rows):
+            return self if self.rows else other
+        return Folded(self.rows + other.rows, tuple(map(add, self.states, other.states)))
+
+
+def total(parts: Iterable[Folded]) -> Folded:
+    return reduce(add, parts)
+
+
+def even_batches(pieces: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
+    """Batches of one size, with nothing copied, so that no figure depends on how the rows arrived.
+
+    There is always one, if only an empty one. Very long values make a batch end early.
+    """
+    size, held, rows, weight, yielded = batch_rows(schema), list[pa.RecordBatch](), 0, 0, False
+    for piece in pieces:
+        while len(piece):
+            held.append(piece[: size - rows])
+            piece = piece[size - rows :]
+            rows, weight = rows + len(held[-1]), weight + held[-1].nbytes
+            if rows == size or weight >= BATCH_BYTES:
+                yield pa.Table.from_batches(held, schema)
+                held, rows, weight, yielded = [], 0, 0, True
+    if held or not yielded:
+        yield pa.Table.from_batches(held, schema)

@@ -1,0 +1,60 @@
+"""Fold on this machine: some threads read partitions, and one for each core works on their columns.
+
+NumPy and Arrow release the interpreter's lock while they work. States are added in the order of the rows,
+never in the order that threads finish, so that every run gives the same bytes.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from threading import Event
+from typing import TypeVar
+
+import pyarrow as pa
+
+from lakegauge.engines.folding import Folded, even_batches, total
+from lakegauge.metrics import Fold
+from lakegauge.readers import Partition, Scan
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None]) -> Folded:
+    cores, partitions = pa.cpu_count(), scan.partitions or [lambda: iter(())]
+    lanes = min(cores, len(partitions), scan.max_concurrency or cores)
+    stopped = Event()
+
+    def fold_batch(batch: pa.Table) -> Folded:
+        if stopped.is_set():
+            raise CancelledError
+        folded = Folded.of(batch, folds, workers.map)
+        advance(len(batch))
+        return folded
+
+    def fold_partition(partition: Partition) -> Folded:
+        batches = even_batches(partition(), scan.schema)
+        if lanes > 1:
+            return total(map(fold_batch, batches))
+        with ThreadPoolExecutor(1) as folder:  # a lone reader reads on while its last batch is folded
+            return total(_in_order(folder, fold_batch, batches, ahead=1))
+
+    with ThreadPoolExecutor(cores) as workers, ThreadPoolExecutor(lanes) as readers:
+        try:
+            return total(_in_order(readers, fold_partition, partitions, ahead=lanes))
+        finally:
+            stopped.set()
+            readers.shutdown(cancel_futures=True)
+
+
+def _in_order(
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    """Like `pool.map`, but never more than `ahead` items past the awaited one, which bounds memory."""
+    pending: deque[Future[Result]] = deque()
+    for item in items:
+        pending.append(pool.submit(work, item))
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

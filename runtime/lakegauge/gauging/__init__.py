@@ -1,0 +1,1 @@
+"""From a source to its profile, and from there to a verdict."""

@@ -1,0 +1,30 @@
+"""States that add up: a batch becomes a state, states merge, and every figure is read from a state."""
+
+from lakegauge.metrics.column import Column
+from lakegauge.metrics.summary import figures
+from lakegauge.metrics.folds import Fold, ProfileFold, batch_rows
+from lakegauge.metrics.kinds import ColumnType, Value
+from lakegauge.metrics.labels import Hidden
+from lakegauge.metrics.merging import MergeError
+from lakegauge.metrics.names import find_column
+from lakegauge.metrics.pairs import Pair
+from lakegauge.metrics.profile import Profile
+from lakegauge.metrics.shapes import Shape
+from lakegauge.metrics.storage import is_profile_file
+
+__all__ = [
+    "Column",
+    "ColumnType",
+    "Fold",
+    "Hidden",
+    "MergeError",
+    "Pair",
+    "Profile",
+    "ProfileFold",
+    "Shape",
+    "Value",
+    "batch_rows",
+    "figures",
+    "find_column",
+    "is_profile_file",
+]

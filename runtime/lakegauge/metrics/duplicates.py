@@ -1,0 +1,57 @@
+"""How many rows repeat an earlier row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lakegauge.metrics.arrays import Array
+from lakegauge.metrics.distinct import DISTINCT_ERROR
+from lakegauge.metrics.tally import Tally
+
+SAMPLE_SIZE = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class RowSample:
+    """The rows with the lowest hashes, and how often each occurs.
+
+    Copies share a hash, so a row is sampled with all of its copies or not at all, whichever batches they
+    fall in. A table with no duplicates therefore shows none, which rows minus estimated distinct rows
+    could not promise.
+    """
+
+    lowest: Tally
+    rows: int
+
+    @classmethod
+    def of(cls, hashes: Array) -> "RowSample":
+        return cls(_lowest(Tally.of(hashes)), len(hashes))
+
+    def __add__(self, other: "RowSample") -> "RowSample":
+        return RowSample(_lowest(self.lowest + other.lowest), self.rows + other.rows)
+
+    def duplicates(self) -> "Duplicates":
+        sampled, distinct = int(self.lowest.counts.sum()), len(self.lowest.values)
+        if sampled == self.rows:
+            return Duplicates(sampled - distinct, exact=True)
+        share = float(self.lowest.values[-1]) / 2**64
+        # One row with very many copies is mostly missed, or else far overweighted. The distinct count is
+        # not misled by it, and so says what is possible.
+        fewest, most = (self.rows - distinct / share * (1 + sign * DISTINCT_ERROR) for sign in (1, -1))
+        estimate = np.clip((sampled - distinct) / share, fewest, max(most, sampled - distinct))
+        return Duplicates(round(estimate), exact=False)
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """The count alone, as it is kept once the rows' hashes may not be."""
+
+    rows: int
+    exact: bool
+
+    def __add__(self, other: "Duplicates") -> "Duplicates":
+        return Duplicates(self.rows + other.rows, exact=False)  # copies across the two are not seen
+
+
+def _lowest(tally: Tally) -> Tally:
+    return Tally(tally.values[:SAMPLE_SIZE].copy(), tally.counts[:SAMPLE_SIZE].copy())

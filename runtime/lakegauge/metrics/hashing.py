@@ -1,0 +1,99 @@
+"""Fast 64-bit hashes of raw values, for counting distinct values and duplicate rows.
+
+Equal values hash alike in every type that they can widen to, so sketches of different types still merge.
+Stored sketches depend on these functions: changing one needs a new version of the profile format.
+They can be inverted, so they hide nothing; `lakegauge.metrics.labels` has the one-way digest.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from lakegauge.metrics.arrays import Array
+from lakegauge.metrics.kinds import ColumnType
+
+EXACT_IN_FLOAT = 2**53
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_BYTES = np.array([2 ** (8 * kept) - 1 for kept in range(9)], np.uint64)
+
+
+def mixed(keys: Array) -> Array:
+    """SplitMix64's output function: each bit of a key moves every bit of its hash."""
+    hashes = keys + _GOLDEN
+    shifted = hashes >> 30
+    hashes ^= shifted
+    hashes *= 0xBF58476D1CE4E5B9
+    hashes ^= np.right_shift(hashes, 27, out=shifted)
+    hashes *= 0x94D049BB133111EB
+    hashes ^= np.right_shift(hashes, 31, out=shifted)
+    return hashes
+
+
+def hash_values(raw: Array, type: ColumnType) -> Array:
+    if type.is_text:
+        return hash_text(pa.array(raw, pa.large_binary()))
+    if type.kind == "float":
+        return mixed(raw.view(np.uint64))
+    if type.kind in ("timestamp", "time"):
+        return mixed(_low_bits(raw) * np.uint64(10 ** (9 - type.scale)))
+    if type.scale:
+        digits, scales = _without_trailing_zeros(raw, type.scale)
+        return mixed(_integer_keys(digits) + scales * _GOLDEN)
+    return mixed(_integer_keys(raw))
+
+
+def hash_text(text: pa.LargeBinaryArray) -> Array:
+    """Hash all the values at once, eight bytes at a time."""
+    offsets, data = text_buffers(text)
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    word_at = np.ndarray(len(data) + 1, "<u8", padded, strides=1)
+    starts, left = offsets[:-1], np.diff(offsets)
+    hashes = left.view(np.uint64) * _GOLDEN
+    unfinished: slice | Array = slice(None)
+    while len(left):
+        words = word_at[starts]
+        if left.min() < 8:
+            words &= _FIRST_BYTES.take(left, mode="clip")
+        words ^= hashes[unfinished]
+        hashes[unfinished] = mixed(words)
+        if left.min() <= 8:
+            longer = np.flatnonzero(left > 8)
+            unfinished = longer if isinstance(unfinished, slice) else unfinished[longer]
+            starts, left = starts[longer], left[longer]
+        starts, left = starts + 8, left - 8
+    return hashes
+
+
+def text_buffers(text: pa.LargeBinaryArray) -> tuple[Array, Array]:
+    """The bytes of all the values end to end, after the offsets at which they start and the last one ends."""
+    if not len(text):
+        return np.zeros(1, np.int64), np.zeros(0, np.uint8)
+    _, offset_buffer, data = text.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64, len(text) + 1, 8 * text.offset)
+    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def _integer_keys(whole: Array) -> Array:
+    """The bits of the equal float, and for a number that has none, its low bits as well."""
+    floats = whole.astype(np.float64)
+    keys = floats.view(np.uint64)
+    if max(-floats.min(initial=0), floats.max(initial=0)) >= EXACT_IN_FLOAT:
+        rounded = (whole > EXACT_IN_FLOAT) | (whole < -EXACT_IN_FLOAT)
+        keys[rounded] ^= mixed(_low_bits(whole[rounded]))
+    return keys
+
+
+def _low_bits(whole: Array) -> Array:
+    return (whole % 2**64).astype(np.uint64) if whole.dtype == object else whole.view(np.uint64)
+
+
+def _without_trailing_zeros(digits: Array, scale: int) -> tuple[Array, Array]:
+    """Write 1.50 as 15 at scale 1, and 2.00 as 2 at scale 0."""
+    scales = np.full(len(digits), scale, np.uint64)
+    for zeros in (64, 32, 16, 8, 4, 2, 1):
+        if zeros <= scale and (digits.dtype == object or zeros <= 16):
+            shorter = digits // 10**zeros
+            ends_so = (shorter * 10**zeros == digits) & (scales >= zeros)
+            digits = np.where(ends_so, shorter, digits)
+            scales -= ends_so * np.uint64(zeros)
+    scales[digits == 0] = 0
+    return digits, scales

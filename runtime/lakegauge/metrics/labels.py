@@ -1,0 +1,38 @@
+"""Names for values that stay comparable when the values themselves may not be kept."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from lakegauge.metrics.kinds import ColumnType
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """Stands in for a text value that a redacted profile knows only by its digest."""
+
+    digest: int
+
+    def __str__(self) -> str:
+        return f"#{self.digest:012x}"
+
+
+def digest(text: bytes) -> int:
+    """A one-way hash of 48 bits: enough to keep a column's 8,192 values apart, and no more."""
+    return int.from_bytes(blake2b(text, digest_size=6, person=b"lakegauge").digest())
+
+
+def fingerprint(raw: Any, type: ColumnType) -> Hashable:
+    """A key that is equal for equal values, across types that widen and across redaction."""
+    if type.is_text:
+        return Hidden(digest(raw))
+    return type.json(raw) if type.is_temporal else type.value(raw)
+
+
+def category_key(raw: Any, type: ColumnType) -> int:
+    """Like a fingerprint, but always a digest, so that it can be stored as a key."""
+    if type.is_text:
+        return digest(raw)
+    value: Any = fingerprint(raw, type)
+    return digest(str(value.as_integer_ratio() if type.is_number else value).encode())

@@ -1,0 +1,215 @@
+"""The state of a whole table."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import Any
+
+from lakegauge.metrics import storage
+from lakegauge.metrics.categories import refuse_too_many_segments
+from lakegauge.metrics.column import Column, Withheld
+from lakegauge.metrics.duplicates import Duplicates, RowSample
+from lakegauge.metrics.summary import figures
+from lakegauge.metrics.kinds import ColumnType, Value
+from lakegauge.metrics.labels import Hidden, category_key
+from lakegauge.metrics.merging import MergeError, merged
+from lakegauge.metrics.names import find_column
+from lakegauge.metrics.pairs import Association, Pair
+
+NO_VALUE = -1
+"""The key of the segment whose rows have no value; every other key is a digest."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile:
+    """What one scan learned about a table. Profiles add up: `a + b` describes the rows of both."""
+
+    rows: int
+    columns: dict[str, Column]
+    row_sample: RowSample | Duplicates
+    associations: tuple[tuple[Pair, Association], ...] = ()
+    by: str | None = None
+    by_key: dict[int, "Profile"] = field(default_factory=dict)
+    snapshot: bool | None = None
+    """Whether all partitions read one snapshot of a database. None where that does not apply."""
+
+    def column(self, name: str) -> Column:
+        """The column of that name, in any letter case."""
+        return self.columns[find_column(name, self.columns)]
+
+    @property
+    def duplicates(self) -> Duplicates:
+        return self.row_sample.duplicates() if isinstance(self.row_sample, RowSample) else self.row_sample
+
+    @property
+    def pairs(self) -> dict[Pair, Association]:
+        return dict(self.associations)
+
+    @property
+    def segments(self) -> dict[Value | Hidden | None, "Profile"]:
+        """A profile for each value of the column `by`, the largest first."""
+        return {
+            raw if raw is None or isinstance(raw, Hidden) else type.value(raw): segment
+            for raw, type, segment in self._segments()
+        }
+
+    def __add__(self, other: "Profile") -> "Profile":
+        """A column that one side lacks is null in that side's rows."""
+        if not isinstance(other, Profile):
+            return NotImplemented
+        if (self.by, self.pairs.keys()) != (other.by, other.pairs.keys()):
+            raise MergeError(
+                f"One profile has {self._extras()} and the other has {other._extras()}. "
+                "Profile both with the same `by` and `pairs`."
+            )
+        names = self.columns | other.columns
+        by_key = self.by_key | other.by_key
+        refuse_too_many_segments(len(by_key.keys() - {NO_VALUE}), self.by or "")
+        for key in self.by_key.keys() & other.by_key.keys():
+            by_key[key] = self.by_key[key] + other.by_key[key]
+        theirs: dict[Pair, Any] = other.pairs
+        total = Profile(
+            self.rows + other.rows,
+            {name: merged(name, self._or_nulls(name), other._or_nulls(name)) for name in names},
+            self._row_sample_with(other),
+            tuple((pair, mine + theirs[pair]) for pair, mine in self.associations),
+            self.by,
+            dict(sorted(by_key.items())),
+            other.snapshot if self.snapshot is None else self.snapshot and other.snapshot is not False,
+        )
+        # What either side hid stays hidden, in the segments and columns that only the other had too.
+        total = total.withholding(name for name, column in total.columns.items() if column.sensitive)
+        return total.redacted() if self._is_redacted() or other._is_redacted() else total
+
+    def __radd__(self, other: int) -> "Profile":
+        """Lets `sum(profiles)` start from its zero."""
+        return self if other == 0 else NotImplemented
+
+    def withholding(self, sensitive: Iterable[str]) -> "Profile":
+        """Keep only counts of these columns, and nothing else that was made from their values."""
+        names = {find_column(name, self.columns) for name in sensitive}
+        if not names:
+            return self
+        by_key = {} if self.by in names else self.by_key
+        return replace(
+            self,
+            columns={name: _withheld(c) if name in names else c for name, c in self.columns.items()},
+            row_sample=self.duplicates,
+            associations=tuple(
+                each for each in self.associations if not {each[0].left, each[0].right} & names
+            ),
+            by=None if self.by in names else self.by,
+            by_key={key: part.withholding(names & part.columns.keys()) for key, part in by_key.items()},
+        )
+
+    def redacted(self) -> "Profile":
+        """A profile that is no copy of the data: text is spelled out only for categories.
+
+        A category is a value that at least 10 rows share, in a column of at most 200 distinct values.
+        """
+        return self._redacted({})
+
+    def to_dict(self) -> dict[str, Any]:
+        """All figures, as strict JSON."""
+        found: dict[str, Any] = {
+            "rows": self.rows,
+            "duplicate_rows": self.duplicates.rows,
+            "duplicate_rows_exact": self.duplicates.exact,
+            "columns": {name: figures(column) for name, column in self.columns.items()},
+        }
+        if self.snapshot is not None:
+            found["snapshot"] = self.snapshot
+        if self.associations:
+            found["pairs"] = [
+                {
+                    "columns": [pair.left, pair.right],
+                    "measure": pair.measure,
+                    "value": it.value,
+                    "rows": it.rows,
+                }
+                for pair, it in self.associations
+            ]
+        if self.by is not None:
+            found["by"] = self.by
+            found["segments"] = [_named(raw, type) | part.to_dict() for raw, type, part in self._segments()]
+        return found
+
+    def to_bytes(self) -> bytes:
+        return storage.encode(self)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes, name: str = "The profile") -> "Profile":
+        return storage.decode(cls, stored, name)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file whole or not at all."""
+        storage.write(path, self.to_bytes())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Profile":
+        return cls.from_bytes(storage.read(path), os.fspath(path))
+
+    def __repr__(self) -> str:
+        return f"<Profile of {self.rows:,} rows and {len(self.columns):,} columns>"
+
+    def _repr_html_(self) -> str:
+        # Looked up by name, for a notebook alone: reports are built on profiles, not the other way round.
+        return str(import_module("lakegauge.reports.html").embed(self))
+
+    def _or_nulls(self, name: str) -> Column:
+        return self.columns.get(name) or Column(ColumnType("null"), self.rows, self.rows)
+
+    def _row_sample_with(self, other: "Profile") -> RowSample | Duplicates:
+        if isinstance(self.row_sample, RowSample) and isinstance(other.row_sample, RowSample):
+            return self.row_sample + other.row_sample
+        if self.rows and other.rows:
+            return self.duplicates + other.duplicates
+        return (self if self.rows else other).duplicates
+
+    def _extras(self) -> str:
+        pairs = [f"the {pair.measure} of {pair.left!r} and {pair.right!r}" for pair in self.pairs]
+        return (
+            ", ".join([*([f"segments by {self.by!r}"] if self.by else []), *pairs]) or "no segments or pairs"
+        )
+
+    def _is_redacted(self) -> bool:
+        return any(column.values and column.values.spelled is not None for column in self.columns.values())
+
+    def _redacted(self, allowed: Mapping[str, Collection[bytes]]) -> "Profile":
+        columns = {
+            name: replace(column, values=column.values.redacted(allowed.get(name)))
+            if column.values
+            else column
+            for name, column in self.columns.items()
+        }
+        # Few values in one segment do not make a category: the whole column decides.
+        spelled = {
+            name: set(column.values.spelled)
+            for name, column in columns.items()
+            if column.values and column.values.spelled is not None
+        }
+        by_key = {key: segment._redacted(spelled) for key, segment in self.by_key.items()}
+        return replace(self, columns=columns, row_sample=self.duplicates, by_key=by_key)
+
+    def _segments(self) -> list[tuple[Any, ColumnType, "Profile"]]:
+        if self.by is None:
+            return []
+        column = self.columns[self.by]
+        raws = {
+            raw.digest if isinstance(raw, Hidden) else category_key(raw, column.type): raw
+            for raw, _, _ in column.commonest()
+        }
+        largest_first = sorted(self.by_key.items(), key=lambda item: -item[1].rows)
+        return [(raws.get(key), column.type, segment) for key, segment in largest_first]
+
+
+def _withheld(column: Column) -> Column:
+    withheld = Withheld(column.distinct, column.exact)
+    return Column(column.type, column.rows, column.nulls, column.nans, column.infinities, withheld=withheld)
+
+
+def _named(raw: Any, type: ColumnType) -> dict[str, Any]:
+    if isinstance(raw, Hidden):
+        return {"value": None, "hash": str(raw)}
+    return {"value": None if raw is None else type.json(raw)}

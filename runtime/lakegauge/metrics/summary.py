@@ -1,0 +1,74 @@
+"""A column's figures as strict JSON."""
+
+from typing import Any
+
+from lakegauge.metrics.column import Column
+from lakegauge.metrics.distinct import DISTINCT_ERROR
+from lakegauge.metrics.labels import Hidden
+from lakegauge.metrics.moments import Moments
+
+TOP = 10
+FREQUENT_SHARE = 0.002
+
+
+def figures(column: Column) -> dict[str, Any]:
+    found: dict[str, Any] = {
+        "type": column.type.kind,
+        "count": column.count,
+        "nulls": column.nulls,
+        "null_share": column.null_share,
+        "distinct": column.distinct,
+        "top": _top(column),
+        "exact": column.exact,
+    }
+    if column.type.is_ordered:
+        found |= _order(column)
+    if column.type.is_number:
+        found |= _arithmetic(column)
+    if column.type.is_text:
+        lengths = column.lengths
+        found["length"] = lengths and {"min": lengths.min, "mean": lengths.mean, "max": lengths.max}
+    if column.type.kind == "string":
+        found["shapes"] = column.shapes and column.shapes.traits()
+    if column.sensitive:
+        found["sensitive"] = True
+    elif not column.exact:
+        found["bounds"] = {"distinct": DISTINCT_ERROR, "top": column.count_error}
+        if column.type.is_ordered:
+            found["bounds"]["rank"] = column.rank_error
+    return found
+
+
+def _top(column: Column) -> list[dict[str, Any]]:
+    """The ten commonest values, and every other that repeats and may hold over 0.2% of the rows."""
+    frequent = max(1, FREQUENT_SHARE * column.finite)
+    return [
+        {"value": None, "hash": str(raw), "count": count}
+        if isinstance(raw, Hidden)
+        else {"value": column.type.json(raw), "count": count}
+        for place, (raw, count, most) in enumerate(column.commonest())
+        if place < TOP or most > frequent
+    ]
+
+
+def _order(column: Column) -> dict[str, Any]:
+    def percentile(percent: int) -> Any:
+        raw = column.raw_at_rank(-(-percent * column.finite // 100))
+        return None if raw is None else column.type.json(raw)
+
+    quantiles = {str(percent / 100): percentile(percent) for percent in range(1, 100)}
+    return {"min": percentile(0), "max": percentile(100), "quantiles": quantiles}
+
+
+def _arithmetic(column: Column) -> dict[str, Any]:
+    moments, total = column.moments or Moments(), column.sum
+    return {
+        "sum": f"{total:f}" if column.type.kind == "decimal" and total is not None else total,
+        "mean": moments.mean,
+        "stddev": moments.stddev(),
+        "skewness": moments.skewness,
+        "kurtosis": moments.kurtosis,
+        "zeros": column.zeros,
+        "nans": column.nans,
+        "infinities": column.infinities,
+    }

@@ -1,0 +1,69 @@
+"""How often each value occurs: all of them while they are few, then the frequent ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lakegauge.metrics.arrays import Array, grouped, run_starts
+
+EXACT_LIMIT = 8192
+FREQUENT_LIMIT = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Distinct values in order, with their counts.
+
+    Past `EXACT_LIMIT` it becomes a Misra-Gries summary (Agarwal et al., "Mergeable Summaries", 2012): every
+    value pays the same toll from its credit, and those left with none are dropped. `error` is the sum of the
+    tolls. It stays under 1/1025 of the rows, and no count, kept or dropped, is short by more.
+    """
+
+    values: Array
+    counts: Array
+    credits: Array | None = None
+    error: int = 0
+
+    @classmethod
+    def of(cls, values: Array) -> "Tally":
+        ordered = np.sort(values)
+        starts = run_starts(ordered)
+        if len(starts) == len(ordered):
+            return cls(ordered, np.ones(len(ordered), np.int64))
+        return cls(ordered[starts], np.diff(starts, append=len(ordered)))
+
+    @property
+    def exact(self) -> bool:
+        return self.error == 0
+
+    @property
+    def most(self) -> Array:
+        """The most that each count can be."""
+        return self._credits + self.error
+
+    @property
+    def _credits(self) -> Array:
+        return self.counts if self.credits is None else self.credits
+
+    def __add__(self, other: "Tally") -> "Tally":
+        values = np.concatenate([self.values, other.values])
+        counts = np.concatenate([self.counts, other.counts])
+        if self.exact and other.exact:
+            values, counts = grouped(values, counts)
+            return Tally(values, counts)
+        values, counts, credits = grouped(values, counts, np.concatenate([self._credits, other._credits]))
+        return Tally(values, counts, credits, self.error + other.error)
+
+    def bounded(self) -> "Tally":
+        if len(self.values) <= (EXACT_LIMIT if self.exact else FREQUENT_LIMIT):
+            return self
+        credits = self._credits
+        contenders = credits[credits > 1]  # in a column of many values most occur once
+        toll = 1 if len(contenders) <= FREQUENT_LIMIT else int(np.sort(contenders)[-FREQUENT_LIMIT - 1])
+        kept = np.flatnonzero(credits > toll)
+        return Tally(self.values[kept], self.counts[kept], credits[kept] - toll, self.error + toll)
+
+    def renamed(self, values: Array) -> "Tally":
+        """The same counts under other values, given in the order of the present ones."""
+        values, counts, credits = grouped(values, self.counts, self._credits)
+        return Tally(values, counts, None if self.exact else credits, self.error)
