@@ -3,11 +3,14 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import pulumi
-from pulumi import Output, ResourceOptions
+from pulumi import Input, Output, ResourceOptions
+
+from lakegauge.errors import LakegaugeError
 
 Tags = Mapping[str, str]
 
@@ -23,21 +26,35 @@ class Component(pulumi.ComponentResource):
     def child(self, **options: Any) -> ResourceOptions:
         return ResourceOptions(parent=self, **options)
 
-    def cloud_name(self, label: str = "", salt: str = "") -> Output[str]:
+    def cloud_name(self, label: str = "", salt: Input[str] = "") -> Output[str]:
         """A name that no other stack has, nor an earlier life of this one. Call it once per label.
 
         Its random suffix is kept in the state by the engine itself, so it is known even at the first
-        preview. Another `salt` gives another suffix.
+        preview. Another `salt` gives another suffix: pass whatever makes the resource be replaced.
         """
         seed = pulumi.Stash(
             "-".join(filter(None, [self._logical_name, label, "name"])),
             input=secrets.token_hex(8),
-            opts=self.child(ignore_changes=["input"]),
+            opts=self.child(ignore_changes=["input"], protect=False),
         )
         words = f"{self._logical_name}-{pulumi.get_stack()}-{label}"
         stem = re.sub(r"[^a-z0-9]+", "-", words.lower())[: _MAX_NAME - _SUFFIX - 1].strip("-")
-        return seed.output.apply(lambda value: f"{stem}-{digest(f'{value}{salt}')[:_SUFFIX]}")
+        return Output.format("{}{}", seed.output, salt).apply(lambda text: f"{stem}-{digest(text)[:_SUFFIX]}")
+
+
+def name_pattern(cloud_name: str) -> str:
+    """What the name is in every life of the stack, and so also before the first."""
+    return f"{cloud_name[:-_SUFFIX]}*"
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Pulumi prints a RunError as its message, and any other as a traceback."""
+    try:
+        yield
+    except LakegaugeError as error:
+        raise pulumi.RunError(str(error)) from None

@@ -60,6 +60,8 @@ class Oci(Model):
     """A symmetric key in that vault."""
     data_bucket: BucketName | None = None
     """An existing bucket for records, history and reports. By default the stack makes one."""
+    workspaces: tuple[Annotated[Ocid, _ocid_of("disworkspace")], ...] = ()
+    """Data Integration workspaces that may call the function, besides those of the pipelines."""
 
     @model_validator(mode="after")
     def _vault_and_key_go_together(self) -> Self:

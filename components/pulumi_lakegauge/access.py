@@ -1,0 +1,101 @@
+"""IAM: written in the home region, or handed to an administrator."""
+
+from collections.abc import Sequence
+
+import pulumi
+import pulumi_oci as oci
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from pulumi_lakegauge.component import Component, Tags
+from pulumi_lakegauge.grants import Grant
+
+MAX_STATEMENTS = 50
+
+_CREDENTIAL_SETTINGS = {
+    "auth": "auth",
+    "config_file_profile": "configFileProfile",
+    "fingerprint": "fingerprint",
+    "private_key": "privateKey",
+    "private_key_password": "privateKeyPassword",
+    "private_key_path": "privateKeyPath",
+    "tenancy_ocid": "tenancyOcid",
+    "user_ocid": "userOcid",
+}
+
+
+class Access(Component):
+    """Dynamic groups and policies, added one by one, because some must exist before what others name.
+
+    With `export`, nothing is made, and `groups` and `statements` say what an administrator must add.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        tenancy_id: str,
+        home_region: Input[str] | None = None,
+        export: bool = False,
+        tags: Tags | None = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        super().__init__(name, opts)
+        self.groups: list[dict[str, Output[str]]] = []
+        self.statements: list[Output[str]] = []
+        self._tenancy, self._tags = tenancy_id, tags
+        self._home = None if export else self._home_provider(home_region)
+        self.register_outputs({})
+
+    def group_of(self, label: str, resource_id: Input[str]) -> Output[str]:
+        """Put one resource in a group of its own, and give the subject that statements call it by."""
+        name, rule = self.cloud_name(label), Output.format("resource.id = '{}'", resource_id)
+        self.groups.append({"name": name, "matching_rule": rule})
+        if self._home:
+            name = oci.identity.DynamicGroup(
+                f"{self._logical_name}-{label}",
+                compartment_id=self._tenancy,
+                name=name,
+                description=f"The {label} of the stack {pulumi.get_stack()}.",
+                matching_rule=rule,
+                freeform_tags=self._tags,
+                opts=self.child(provider=self._home),
+            ).name
+        return Output.concat("dynamic-group ", name)
+
+    def allow(self, label: str, grants: Sequence[Grant], after: Sequence[Resource] = ()) -> list[Resource]:
+        """Give the policies, for whatever needs the grants to depend on."""
+        statements = [grant.statement for grant in grants]
+        self.statements += statements
+        if not self._home:
+            return list(after)
+        # A policy reaches only the compartments below its own.
+        compartments = {grant.compartment for grant in grants}
+        compartment = compartments.pop() if len(compartments) == 1 else self._tenancy
+        return [
+            oci.identity.Policy(
+                f"{self._logical_name}-{label}-{part}",
+                compartment_id=compartment,
+                name=self.cloud_name(f"{label}-{part}", salt=compartment),
+                description=f"Grants of the stack {pulumi.get_stack()}: {label}.",
+                statements=statements[start : start + MAX_STATEMENTS],
+                freeform_tags=self._tags,
+                opts=self.child(provider=self._home, depends_on=list(after)),
+            )
+            for part, start in enumerate(range(0, len(statements), MAX_STATEMENTS), start=1)
+        ]
+
+    def _home_provider(self, region: Input[str] | None) -> pulumi.ProviderResource:
+        """An explicit provider inherits nothing, so it is given the stack's credentials."""
+        if region is None:
+            found = oci.identity.get_region_subscriptions_output(
+                tenancy_id=self._tenancy, opts=pulumi.InvokeOutputOptions(parent=self)
+            )
+            region = found.region_subscriptions.apply(
+                lambda regions: next(one.region_name for one in regions if one.is_home_region)
+            )
+        config = pulumi.Config("oci")
+        credentials = {argument: config.get(key) for argument, key in _CREDENTIAL_SETTINGS.items()}
+        provider: pulumi.ProviderResource = oci.Provider(
+            f"{self._logical_name}-home", region=region, **credentials, opts=self.child()
+        )
+        return provider

@@ -1,0 +1,59 @@
+"""What goes into the ZIP, and what stays out to keep it under OCI's limit."""
+
+import re
+
+from lakegauge.spec import InsightsMonitor, Spec
+from pulumi_lakegauge.uses import source_urls, used_warehouses
+
+_ALWAYS = {"cronsim", "fdk", "oci", "pydantic", "pyyaml", "tenacity", "tzdata"}
+_TO_READ_DATA = {"jinja2", "numpy", "pyarrow", "rich", "sqlglot"}
+_BY_WAREHOUSE = {
+    "adw": "oracledb",
+    "duckdb": "duckdb",
+    "redshift": "redshift-connector",
+    "snowflake": "snowflake-connector-python",
+}
+_BY_SCHEME = {"oci": "ocifs", "s3": "s3fs"}
+
+NEVER_IMPORTED = ("cython", "pbr", "pytest", "pytest-asyncio", "wheel")
+"""The FDK declares the tools that build and test it as dependencies."""
+
+OCI_SERVICES = ("data_catalog", "functions", "monitoring", "object_storage", "ons", "secrets")
+_OCI_CORE = ("_vendor", "auth", "circuit_breaker", "dns", "pagination", "retry", "work_requests")
+_AWS_SERVICES = ("s3", "signin", "sso", "sso-oidc", "sts")
+
+_LEFT_OUT = re.compile(
+    "|".join(
+        [
+            rf"oci/(?!({'|'.join(OCI_SERVICES + _OCI_CORE)})/)[^/]+/.*",
+            rf"botocore/data/(?!({'|'.join(_AWS_SERVICES)})/)[^/]+/.*",
+            r"pyarrow/(include/.*|[^/]*flight[^/]*)",
+            r"(fdk|numpy|pandas|pyarrow)/(.*/)?tests/.*",
+            r".*\.(a|c|cc|cpp|h|hpp|pxd|pxi|pyc|pyi|pyx)",
+            # These differ with the machine that installed them.
+            r"bin/.*|\.lock|[^/]+\.dist-info/(INSTALLER|RECORD|REQUESTED|direct_url\.json|uv_.*)",
+        ]
+    )
+)
+
+
+def libraries(spec: Spec) -> list[str]:
+    """The distributions that the function imports when it serves this spec."""
+    monitors = [dataset.monitor for dataset in spec.datasets.values() if dataset.monitor]
+    needed = _ALWAYS | {_BY_WAREHOUSE[spec.warehouses[name].kind] for name in used_warehouses(spec)}
+    if monitors or used_warehouses(spec):
+        needed |= _TO_READ_DATA
+    for url in source_urls(spec):
+        needed |= {"duckdb", _BY_SCHEME.get(url.scheme, "fsspec")}
+    if any(isinstance(monitor, InsightsMonitor) for monitor in monitors):
+        needed |= {"pandas"}
+    if spec.caches:
+        needed |= {"boto3"}
+    if spec.engine:
+        needed |= {"dask", "distributed"}
+    return sorted(needed)
+
+
+def is_shipped(path: str) -> bool:
+    """Whether a file of an installed library goes into the ZIP."""
+    return not _LEFT_OUT.fullmatch(path)

@@ -1,0 +1,126 @@
+"""The one function, with its code, its manifest and its log."""
+
+from typing import Literal
+
+import pulumi_oci as oci
+from pulumi import Input, Output, ResourceOptions
+
+from pulumi_lakegauge.bundle import HANDLER, Bundle
+from pulumi_lakegauge.component import Component, Tags, digest
+
+Memory = Literal[512, 1024, 2048, 3072]
+
+_LONGEST_CALL_SECONDS = 300
+_LONGEST_DETACHED_CALL_SECONDS = 3600
+
+
+class Function(Component):
+    """The ZIP and the manifest are named by their content, so a change to either updates the function."""
+
+    function_id: Output[str]
+    invoke_url: Output[str]
+    spec_url: Output[str]
+    """The manifest's address, which is all of the function's configuration."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        compartment_id: Input[str],
+        subnet_id: Input[str],
+        bundle: Bundle,
+        manifest: Input[str],
+        namespace: Input[str],
+        code_bucket: Input[str],
+        nsg_ids: tuple[Input[str], ...] = (),
+        memory: Memory = 2048,
+        tags: Tags | None = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        super().__init__(name, opts)
+        stored = {"namespace": namespace, "bucket": code_bucket}
+        code = oci.objectstorage.StorageObject(
+            f"{name}-{bundle.path.name}",
+            **stored,
+            object=bundle.path.name,
+            source=str(bundle.path),
+            content_type="application/zip",
+            # The same ZIP lies at another path, with another date, on each machine that deploys.
+            opts=self.child(ignore_changes=["source"]),
+        )
+        stored_manifest = oci.objectstorage.StorageObject(
+            f"{name}-manifest",
+            **stored,
+            object=Output.from_input(manifest).apply(lambda text: f"manifest-{digest(text)}.json"),
+            content=manifest,
+            content_type="application/json",
+            opts=self.child(),
+        )
+        self.spec_url = Output.format("oci://{}@{}/{}", code_bucket, namespace, stored_manifest.object)
+
+        cloud_name = self.cloud_name(salt=Output.concat(subnet_id, bundle.platform.shape))
+        application = oci.functions.Application(
+            name,
+            compartment_id=compartment_id,
+            display_name=cloud_name,
+            subnet_ids=[subnet_id],
+            network_security_group_ids=list(nsg_ids) or None,
+            shape=bundle.platform.shape,
+            freeform_tags=tags,
+            opts=self.child(),
+        )
+        function = oci.functions.Function(
+            name,
+            application_id=application.id,
+            display_name="lakegauge",
+            memory_in_mbs=str(memory),
+            timeout_in_seconds=_LONGEST_CALL_SECONDS,
+            detached_mode_timeout_in_seconds=_LONGEST_DETACHED_CALL_SECONDS,
+            config={"LAKEGAUGE_SPEC": self.spec_url},
+            source_details=oci.functions.FunctionSourceDetailsArgs(
+                source_type="ARCHIVE",
+                handler=HANDLER,
+                archive_source_details=oci.functions.FunctionSourceDetailsArchiveSourceDetailsArgs(
+                    archive_source_type="OBJECT_STORAGE_ARCHIVE", **stored, object=code.object
+                ),
+                runtime_config=oci.functions.FunctionSourceDetailsRuntimeConfigArgs(
+                    runtime_config_type="FUNCTION_UPDATE", functions_runtime_name=bundle.platform.runtime
+                ),
+            ),
+            freeform_tags=tags,
+            opts=self.child(),
+        )
+        self._log_calls(application.id, compartment_id, cloud_name, tags)
+
+        self.function_id = function.id
+        self.invoke_url = Output.format(
+            "{}/20181201/functions/{}/actions/invoke", function.invoke_endpoint, function.id
+        )
+        self.register_outputs({"function_id": self.function_id, "spec_url": self.spec_url})
+
+    def _log_calls(
+        self, application_id: Input[str], compartment_id: Input[str], name: Input[str], tags: Tags | None
+    ) -> None:
+        group = oci.logging.LogGroup(
+            self._logical_name,
+            compartment_id=compartment_id,
+            display_name=name,
+            freeform_tags=tags,
+            opts=self.child(),
+        )
+        oci.logging.Log(
+            self._logical_name,
+            log_group_id=group.id,
+            display_name=name,
+            log_type="SERVICE",
+            is_enabled=True,
+            retention_duration=30,
+            configuration=oci.logging.LogConfigurationArgs(
+                compartment_id=compartment_id,
+                source=oci.logging.LogConfigurationSourceArgs(
+                    source_type="OCISERVICE", service="functions", category="invoke", resource=application_id
+                ),
+            ),
+            freeform_tags=tags,
+            opts=self.child(),
+        )

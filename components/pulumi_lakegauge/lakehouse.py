@@ -1,0 +1,204 @@
+"""One spec in, a running deployment out."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+from pulumi import Input, Output, Resource, ResourceOptions
+
+from lakegauge.spec import Spec
+from lakegauge.spec.clouds import Alerts as DeclaredAlerts
+from lakegauge.spec.manifest import Manifest
+from pulumi_lakegauge import grants
+from pulumi_lakegauge.access import Access
+from pulumi_lakegauge.alerts import Alerts
+from pulumi_lakegauge.bundle import Platform
+from pulumi_lakegauge.component import Component, name_pattern, plain_errors
+from pulumi_lakegauge.function import Function
+from pulumi_lakegauge.plan import make_plan
+from pulumi_lakegauge.properties import CatalogLabels, CatalogProperties
+from pulumi_lakegauge.routes import event_routes
+from pulumi_lakegauge.secret_rules import GivenSecrets
+from pulumi_lakegauge.settings import Settings
+from pulumi_lakegauge.storage import Storage
+from pulumi_lakegauge.triggers import Triggers
+from pulumi_lakegauge.vault import VaultSecrets
+from pulumi_lakegauge.wallet import GeneratedWallet
+
+
+class Lakehouse(Component):
+    """Everything that keeps a spec's datasets loaded, measured and labelled.
+
+    The order matters both ways. Going up, nothing calls the function before it has its grants. Going
+    down, its callers and grants go first, so nothing can relabel what was just set to Not Known.
+    """
+
+    outputs: dict[str, Input[Any]]
+    """What a stack should export."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        spec: Spec,
+        secrets: GivenSecrets | None = None,
+        settings: Settings | None = None,
+        region: str | None = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        """`secrets` are by owner and key. `region` is the stack's `oci:region` by default."""
+        self._settings, secrets = settings or Settings(), secrets or {}
+        with plain_errors():
+            region = region or pulumi.Config("oci").get("region")
+            self._plan = make_plan(spec, secrets, region, Platform.named(self._settings.platform))
+        super().__init__(name, opts)
+        spec, oci, tags = self._plan.spec, self._plan.oci, self._settings.tags
+
+        self.properties = CatalogProperties(
+            f"{name}-properties",
+            catalog_id=oci.catalog,
+            namespace=oci.catalog_namespace,
+            properties=spec.catalog_properties.values(),
+            opts=self.child(),
+        )
+        self.access = Access(
+            f"{name}-access",
+            tenancy_id=oci.tenancy,
+            home_region=oci.home_region,
+            export=self._settings.iam == "export",
+            tags=tags,
+            opts=self.child(),
+        )
+        self.storage, service_grants = self._storage()
+        self.vault = self._vault(secrets)
+        declared = spec.alerts or DeclaredAlerts()
+        self.alerts = Alerts(
+            f"{name}-alerts",
+            compartment_id=oci.compartment_of("alerts"),
+            emails=declared.email,
+            topic_id=declared.topic,
+            tags=tags,
+            opts=self.child(),
+        )
+        self.function = self._function(spec, after=[self.properties, *service_grants])
+        self._connect_callers(after=self._function_grants())
+
+        self.outputs = {
+            "spec_url": self.function.spec_url,
+            "function_id": self.function.function_id,
+            "invoke_url": self.function.invoke_url,
+            "rest_body": json.dumps({"dataset": next(iter(spec.datasets), "NAME"), "outcome": "success"}),
+            "data_bucket": self.storage.data_bucket,
+            "topic_id": self.alerts.topic_id,
+            "iam": {"dynamic_groups": self.access.groups, "statements": self.access.statements},
+        }
+        self.register_outputs({"spec_url": self.function.spec_url})
+
+    def _storage(self) -> tuple[Storage, list[Resource]]:
+        oci = self._plan.oci
+        storage = Storage(
+            f"{self._logical_name}-storage",
+            compartment_id=oci.compartment_of("storage"),
+            data_bucket=oci.data_bucket,
+            protect=self._settings.is_production,
+            tags=self._settings.tags,
+            opts=self.child(),
+        )
+        buckets = [storage.code_bucket, storage.data_bucket]
+        if self._settings.iam == "export":  # an administrator adds these before the names are drawn
+            buckets = [bucket.apply(name_pattern) for bucket in buckets]
+        policies = self.access.allow("services", grants.service_grants(oci, self._plan.region, *buckets))
+        if not oci.data_bucket:
+            storage.expire_after(self._settings.keep_days, policies)
+        return storage, policies
+
+    def _vault(self, given: GivenSecrets) -> VaultSecrets | None:
+        values: dict[str, dict[str, Any]] = {owner: dict(keys) for owner, keys in given.items() if keys}
+        for owner, files in self._plan.wallets.items():
+            values.setdefault(owner, {}).update(files)
+        for owner, warehouse in self._plan.spec.warehouses.items():
+            if warehouse.kind == "adw" and warehouse.database:
+                values[owner] |= GeneratedWallet(
+                    f"{self._logical_name}-wallet-{owner}",
+                    database_id=warehouse.database,
+                    password=given[owner]["wallet_password"],
+                    opts=self.child(),
+                ).files
+        if not values:
+            return None
+        return VaultSecrets(
+            f"{self._logical_name}-secrets",
+            compartment_id=self._plan.oci.compartment_of("vault"),
+            values=values,
+            vault_id=self._plan.oci.vault,
+            key_id=self._plan.oci.key,
+            protect=self._settings.is_production,
+            tags=self._settings.tags,
+            opts=self.child(),
+        )
+
+    def _function(self, spec: Input[Spec], after: Sequence[Resource]) -> Function:
+        oci, deployment = self._plan.oci, self.cloud_name()
+        manifest = Output.all(
+            name=deployment,
+            spec=spec,
+            region=self._plan.region,
+            namespace=self.storage.namespace,
+            data_bucket=self.storage.data_bucket,
+            vault=self.vault.vault_id if self.vault else None,
+            secrets=self.vault.names if self.vault else {},
+            topic=self.alerts.topic_id,
+            topic_endpoint=self.alerts.topic_endpoint,
+        ).apply(lambda parts: Manifest.model_construct(**parts).to_json())
+        function = Function(
+            f"{self._logical_name}-function",
+            compartment_id=oci.compartment,
+            subnet_id=oci.subnet,
+            nsg_ids=oci.nsgs,
+            bundle=self._plan.bundle,
+            manifest=manifest,
+            namespace=self.storage.namespace,
+            code_bucket=self.storage.code_bucket,
+            memory=self._settings.memory,
+            tags=self._settings.tags,
+            opts=self.child(depends_on=list(after)),
+        )
+        self.alerts.watch(
+            compartment_id=oci.compartment, function_id=function.function_id, deployment=deployment
+        )
+        return function
+
+    def _function_grants(self) -> list[Resource]:
+        spec, oci, function_id = self._plan.spec, self._plan.oci, self.function.function_id
+        labels = CatalogLabels(
+            f"{self._logical_name}-labels",
+            catalog_id=oci.catalog,
+            namespace=oci.catalog_namespace,
+            paths=(dataset.catalog for dataset in spec.datasets.values() if dataset.catalog),
+            opts=self.child(depends_on=[self.function, self.properties]),
+        )
+        own = grants.function_grants(
+            spec,
+            oci,
+            group=self.access.group_of("function", function_id),
+            function=function_id,
+            code_bucket=self.storage.code_bucket,
+            data_bucket=self.storage.data_bucket,
+            secret_names=self.vault.names if self.vault else {},
+        )
+        return self.access.allow(
+            "function", own + grants.caller_grants(spec, oci, function_id), after=[labels]
+        )
+
+    def _connect_callers(self, after: list[Resource]) -> None:
+        spec, oci = self._plan.spec, self._plan.oci
+        self.triggers = Triggers(
+            f"{self._logical_name}-triggers",
+            compartment_id=oci.compartment,
+            function_id=self.function.function_id,
+            routes=event_routes(spec, oci),
+            tags=self._settings.tags,
+            opts=self.child(depends_on=after),
+        )
+        self.access.allow("schedule", [grants.schedule_grant(oci, self.triggers.schedule_id)])

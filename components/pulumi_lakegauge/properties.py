@@ -1,0 +1,56 @@
+"""The catalog's custom properties, and the objects that show them."""
+
+from collections.abc import Iterable
+
+import pulumi
+from pulumi import Input, ResourceOptions, dynamic
+
+from lakegauge.spec.properties import STANDARD_PROPERTIES, Property
+from pulumi_lakegauge.providers.base import STATE_VERSION
+from pulumi_lakegauge.providers.labels import LabelsProvider
+from pulumi_lakegauge.providers.properties import PropertiesProvider
+
+
+class CatalogProperties(dynamic.Resource, module="lakegauge", name="CatalogProperties"):
+    """Properties on data assets, folders and entities. They are adopted if they exist, and stay on destroy."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        catalog_id: Input[str],
+        namespace: Input[str] = "Custom Properties",
+        properties: Iterable[Property] = STANDARD_PROPERTIES,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        props = {
+            "version": STATE_VERSION,
+            "catalog": catalog_id,
+            "namespace": namespace,
+            "owner": f"{pulumi.get_organization()}/{pulumi.get_project()}/{pulumi.get_stack()}",
+            "properties": {
+                one.name: {"description": one.description, "values": list(one.values)} for one in properties
+            },
+        }
+        super().__init__(PropertiesProvider(), name, props, opts)
+
+
+class CatalogLabels(dynamic.Resource, module="lakegauge", name="CatalogLabels"):
+    """The objects that a function labels. One that leaves `paths`, and all on destroy, show Not Known."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        catalog_id: Input[str],
+        namespace: Input[str] = "Custom Properties",
+        paths: Iterable[str],
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        props = {
+            "version": STATE_VERSION,
+            "catalog": catalog_id,
+            "namespace": namespace,
+            "paths": sorted(set(paths)),
+        }
+        super().__init__(LabelsProvider(), name, props, opts)

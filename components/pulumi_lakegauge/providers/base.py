@@ -1,0 +1,26 @@
+"""What the providers of catalog resources share."""
+
+from typing import Any
+
+from pulumi import dynamic
+
+from lakegauge.cloud.clients import Clients
+from pulumi_lakegauge.providers.credentials import stack_clients
+
+STATE_VERSION = 1
+
+Props = dict[str, Any]
+
+
+class CatalogProvider(dynamic.ResourceProvider):
+    """Its resources live in one `namespace` of one `catalog`, and their outputs are their inputs."""
+
+    clients: Clients
+
+    def configure(self, req: dynamic.ConfigureRequest) -> None:
+        self.clients = stack_clients(lambda key: req.config.get(f"oci:{key}"))
+
+    def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
+        changed = [key for key, value in _news.items() if key != "__provider" and _olds.get(key) != value]
+        moved = [key for key in changed if key in ("catalog", "namespace")]
+        return dynamic.DiffResult(changes=bool(changed), replaces=moved)

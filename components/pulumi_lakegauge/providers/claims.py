@@ -1,0 +1,68 @@
+"""When a stack may take over a catalog property, and what the property then becomes.
+
+A catalog has no field for an owner, so the claim is the last sentence of the property's description.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from lakegauge.spec.properties import Property
+
+_CLAIM = re.compile(r"\s*Kept by the lakegauge stack (\S+)\.\s*$")
+
+
+@dataclass(frozen=True)
+class Existing:
+    key: str
+    description: str
+    values: tuple[str, ...]
+    is_single_text: bool
+    type_keys: frozenset[str]
+    etag: str | None = None
+
+    @property
+    def owner(self) -> str | None:
+        return claim[1] if (claim := _CLAIM.search(self.description)) else None
+
+    def released(self) -> "Existing":
+        return replace(self, description=_CLAIM.sub("", self.description))
+
+
+def objection_to_edit(old: Property, new: Property) -> str | None:
+    """Data Catalog cannot undo these, and a replacement would lose every object's value."""
+    if bool(old.values) != bool(new.values):
+        return f"{new.name!r} cannot change between a list of values and free text. Declare a new property."
+    if removed := [value for value in old.values if value not in new.values]:
+        return (
+            f"{new.name!r} cannot lose the value {removed[0]!r}: Data Catalog only adds values. Put it back."
+        )
+    return None
+
+
+def objection_to_adopting(existing: Existing, wanted: Property, owner: str) -> str | None:
+    elsewhere = "Give this stack another oci.catalog_namespace."
+    if existing.owner not in (None, owner):
+        return (
+            f"{wanted.name!r} belongs to the stack {existing.owner}. {elsewhere} "
+            "If that stack is gone, delete the last sentence of the property's description."
+        )
+    if not existing.is_single_text:
+        return (
+            f"{wanted.name!r} exists, but does not hold one plain text, and that cannot change. {elsewhere}"
+        )
+    if existing.values and not wanted.values:
+        return f"{wanted.name!r} exists with a list of values, but must take any text. {elsewhere}"
+    return None
+
+
+def claimed(description: str, owner: str) -> str:
+    return f"{description} Kept by the lakegauge stack {owner}.".lstrip()
+
+
+def adopted(existing: Existing, wanted: Property, owner: str, declared_before: Property | None) -> Existing:
+    """It keeps its values, and a description that someone else wrote. Free text stays free."""
+    description = existing.released().description
+    if not description or (declared_before and description == declared_before.description):
+        description = wanted.description
+    values = tuple(dict.fromkeys(existing.values + wanted.values)) if existing.values else ()
+    return replace(existing, description=claimed(description, owner), values=values)

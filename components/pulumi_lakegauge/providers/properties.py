@@ -1,0 +1,97 @@
+"""Custom properties: made or adopted, extended, and never deleted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pulumi import dynamic
+from pulumi.runtime.rpc import UNKNOWN
+
+from lakegauge.errors import LakegaugeError, SpecError
+from lakegauge.spec.properties import Property
+from pulumi_lakegauge.providers import claims
+from pulumi_lakegauge.providers.base import CatalogProvider, Props
+from pulumi_lakegauge.providers.namespace import Namespace
+
+
+class PropertiesProvider(CatalogProvider):
+    def check(self, _olds: Props, _news: Props) -> dynamic.CheckResult:
+        """Runs at a preview too, which is when a user should hear that an edit cannot be made."""
+        try:
+            objections = list(self._objections(_olds, _news))
+        except LakegaugeError as error:
+            objections = [str(error)]
+        return dynamic.CheckResult(
+            _news, [dynamic.CheckFailure("properties", text) for text in objections[:1]]
+        )
+
+    def create(self, props: Props) -> dynamic.CreateResult:
+        self._put_in_place({}, props)
+        return dynamic.CreateResult(props["namespace"], props)
+
+    def update(self, _id: str, _olds: Props, _news: Props) -> dynamic.UpdateResult:
+        self._put_in_place(_declared(_olds), _news)
+        self._release(_olds, _declared(_olds).keys() - _declared(_news).keys())
+        return dynamic.UpdateResult(_news)
+
+    def read(self, id_: str, props: Props) -> dynamic.ReadResult:
+        """A refresh forgets what is no longer in place, so that the next update restores it."""
+        namespace = self._namespace(props)
+
+        def in_place(wanted: Property) -> bool:
+            found = namespace.get(wanted.name)
+            return (
+                found is not None
+                and found == claims.adopted(found, wanted, props["owner"], None)
+                and found.type_keys >= namespace.type_keys
+            )
+
+        kept = {name: props["properties"][name] for name, one in _declared(props).items() if in_place(one)}
+        return dynamic.ReadResult(id_, {**props, "properties": kept})
+
+    def delete(self, _id: str, _props: Props) -> None:
+        self._release(_props, set(_declared(_props)))
+
+    def _objections(self, olds: Props, news: Props) -> Iterator[str]:
+        if UNKNOWN in (news["catalog"], news["namespace"]):
+            return
+        stays = all(olds.get(key) == news[key] for key in ("catalog", "namespace"))
+        before, namespace = _declared(olds) if stays else {}, self._namespace(news)
+        for name, wanted in _declared(news).items():
+            if name in before:
+                objection = claims.objection_to_edit(before[name], wanted)
+            else:
+                found = namespace.get(name)
+                objection = found and claims.objection_to_adopting(found, wanted, news["owner"])
+            if objection:
+                yield objection
+
+    def _put_in_place(self, before: dict[str, Property], props: Props) -> None:
+        namespace, owner = self._namespace(props), props["owner"]
+        for name, wanted in _declared(props).items():
+            found = namespace.get(name)
+            if found is None:
+                found = namespace.create(
+                    replace(wanted, description=claims.claimed(wanted.description, owner))
+                )
+            elif objection := claims.objection_to_adopting(found, wanted, owner):
+                raise SpecError(objection)
+            elif (changed := claims.adopted(found, wanted, owner, before.get(name))) != found:
+                namespace.update(name, changed)
+            namespace.associate(name, found)
+
+    def _release(self, props: Props, names: set[str]) -> None:
+        """Deleting a property would delete its value on every object, so it is only given up."""
+        namespace = self._namespace(props)
+        for name in sorted(names):
+            if (found := namespace.get(name)) and found.owner == props["owner"]:
+                namespace.update(name, found.released())
+
+    def _namespace(self, props: Props) -> Namespace:
+        return Namespace(self.clients, props["catalog"], props["namespace"])
+
+
+def _declared(props: Props) -> dict[str, Property]:
+    return {
+        name: Property(name, given["description"], tuple(given["values"]))
+        for name, given in props["properties"].items()
+    }

@@ -1,0 +1,50 @@
+"""From a spec to the events that its function hears.
+
+Rules filter by type and bucket only. The function tells tasks and datasets apart, so their number
+does not grow with the spec.
+"""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from lakegauge.spec import Spec, wiring
+from lakegauge.spec.clouds import Oci
+from pulumi_lakegauge.uses import awaited_objects
+
+_MOST_PREFIXES = 20
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    description: str
+    compartment: str
+    """Where the events arise: a rule hears its own compartment and those below."""
+    pattern: dict[str, Any]
+
+    @property
+    def condition(self) -> str:
+        return json.dumps(self.pattern, sort_keys=True)
+
+
+def event_routes(spec: Spec, oci: Oci) -> list[Route]:
+    routes = []
+    if spec.pipelines:
+        tasks = {"eventType": [wiring.TASK_BEGAN, wiring.TASK_ENDED]}
+        routes.append(Route("tasks", "A task began or ended.", oci.compartment_of("pipelines"), tasks))
+    if awaited := awaited_objects(spec):
+        objects = {"eventType": [wiring.OBJECT_CREATED, wiring.OBJECT_UPDATED], "data": _objects_in(awaited)}
+        routes.append(Route("objects", "An object arrived.", oci.compartment_of("sources"), objects))
+    if any(dataset.catalog for dataset in spec.datasets.values()):
+        harvests = {"eventType": [wiring.HARVEST_ENDED]}
+        routes.append(Route("harvests", "A harvest ended.", oci.compartment_of("catalog"), harvests))
+    return routes
+
+
+def _objects_in(awaited: set[tuple[str, str]]) -> dict[str, Any]:
+    data: dict[str, Any] = {"additionalDetails": {"bucketName": sorted({bucket for bucket, _ in awaited})}}
+    prefixes = sorted({prefix for _, prefix in awaited})
+    if all(prefixes) and len(prefixes) <= _MOST_PREFIXES:
+        data["resourceName"] = [f"{prefix}*" for prefix in prefixes]
+    return data

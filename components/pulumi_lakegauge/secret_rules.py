@@ -1,0 +1,98 @@
+"""Which secrets a spec takes and which it needs, checked before anything is deployed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pulumi import Input, Output
+
+from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.spec import Spec
+from lakegauge.spec.lakes import NO_ROLES
+from pulumi_lakegauge.uses import source_urls, used_warehouses
+from pulumi_lakegauge.vault import encode_secret
+from pulumi_lakegauge.wallet import read_wallet
+
+GivenSecrets = Mapping[str, Mapping[str, Input[str]]]
+
+_AWS_KEY = ("access_key_id", "secret_access_key")
+_S3_KEY = ("s3_access_key_id", "s3_secret_access_key")
+_BY_WAREHOUSE = {
+    "adw": ("password", "wallet_password"),
+    "duckdb": (),
+    "redshift": ("password",),
+    "snowflake": ("password", "private_key", "private_key_password"),
+}
+
+
+def check_secrets(spec: Spec, given: GivenSecrets) -> None:
+    allowed = {
+        "aws": (*_AWS_KEY, "session_token"),
+        **{name: _BY_WAREHOUSE[warehouse.kind] + _AWS_KEY for name, warehouse in spec.warehouses.items()},
+        **dict.fromkeys(spec.lakes, _AWS_KEY + _S3_KEY),
+    }
+    for owner, values in _mapping("secrets", given).items():
+        if owner not in allowed:
+            raise SpecError(f"secrets.{owner}: this is no warehouse or lake.{did_you_mean(owner, allowed)}")
+        for key, value in _mapping(f"secrets.{owner}", values).items():
+            _check_value(owner, key, value, allowed[owner])
+        for pair in (_AWS_KEY, _S3_KEY):
+            if any(key in values for key in pair):
+                _require(given, owner, *pair)
+    for lake in spec.lakes:
+        if any(
+            str(value).startswith("arn:") for value in given.get(lake, {}).values() if isinstance(value, str)
+        ):
+            raise SpecError(f"secrets.{lake}: {NO_ROLES}")
+    for name in sorted(used_warehouses(spec)):
+        if spec.warehouses[name].kind != "duckdb" and "private_key" not in given.get(name, {}):
+            _require(given, name, "password")
+    if any(url.scheme == "s3" for url in source_urls(spec)):
+        _require(given, "aws", *_AWS_KEY)
+
+
+def wallet_files(spec: Spec, given: GivenSecrets) -> dict[str, dict[str, bytes]]:
+    """The wallets that the spec names by path, by warehouse."""
+    wallets = {}
+    for name, warehouse in spec.warehouses.items():
+        if warehouse.kind != "adw":
+            continue
+        if warehouse.wallet:
+            try:
+                wallets[name] = read_wallet(warehouse.wallet)
+            except SpecError as error:
+                raise SpecError(f"warehouses.{name}.wallet: {error}") from None
+            for file, content in wallets[name].items():
+                encode_secret(f"{name}.{file}", content)
+        elif not warehouse.database and name in used_warehouses(spec):
+            raise SpecError(
+                f"warehouses.{name}: give a wallet, or a database whose wallet the stack generates."
+            )
+        if warehouse.database or b"ENCRYPTED" in wallets.get(name, {}).get("ewallet.pem", b""):
+            _require(given, name, "wallet_password")
+    return wallets
+
+
+def _mapping(path: str, value: Any) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise SpecError(f"{path}: give a mapping, as in secrets.WAREHOUSE.password.")
+    return value
+
+
+def _check_value(owner: str, key: str, value: object, allowed: tuple[str, ...]) -> None:
+    if key not in allowed:
+        advice = did_you_mean(key, allowed) or f" The keys here are: {', '.join(allowed)}."
+        raise SpecError(f"secrets.{owner}.{key}: unknown key.{advice}")
+    if isinstance(value, str):
+        encode_secret(f"{owner}.{key}", value)
+    elif not isinstance(value, Output):
+        raise SpecError(f"secrets.{owner}.{key}: give this as text. {_how_to_set(owner, key)}")
+
+
+def _require(given: GivenSecrets, owner: str, *keys: str) -> None:
+    for key in keys:
+        if key not in given.get(owner, {}):
+            raise SpecError(f"secrets.{owner}.{key}: this is required. {_how_to_set(owner, key)}")
+
+
+def _how_to_set(owner: str, key: str) -> str:
+    return f"Run: pulumi config set --secret --path lakegauge:secrets.{owner}.{key}"

@@ -1,0 +1,44 @@
+"""Reading a stack file's `lakegauge:` keys."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pulumi
+
+from lakegauge.errors import SpecError
+from lakegauge.spec import Spec, load_spec, parse_spec
+from lakegauge.spec.documents import validate
+from pulumi_lakegauge.component import plain_errors
+from pulumi_lakegauge.providers.credentials import require_tenancy
+from pulumi_lakegauge.secret_rules import GivenSecrets
+from pulumi_lakegauge.settings import Settings
+
+
+@dataclass(frozen=True)
+class StackConfig:
+    spec: Spec
+    secrets: GivenSecrets = field(repr=False)
+    settings: Settings
+
+
+@plain_errors()
+def read_stack(folder: str | Path) -> StackConfig:
+    """Paths in the stack file start from `folder`. Credentials of another tenancy are refused here."""
+    config = pulumi.Config("lakegauge")
+    if not (declared := config.get("spec")):
+        raise SpecError("lakegauge:spec: this is required. Give the spec, or the path of its file.")
+    if declared.lstrip().startswith("{"):
+        spec = parse_spec(config.get_object("spec"), folder, origin="lakegauge:spec")
+    else:
+        spec = load_spec(Path(folder, declared))
+    try:
+        # Read plainly, since the keys decide which resources exist. Each value becomes a secret again.
+        secrets = json.loads(config.get("secrets") or "{}")
+    except ValueError:
+        raise SpecError("lakegauge:secrets: give a mapping, as in secrets.WAREHOUSE.password.") from None
+    given = {key: value for key in Settings.model_fields if (value := config.get(key)) is not None}
+    settings = validate(Settings, given, "lakegauge")
+    if spec.oci:
+        require_tenancy(pulumi.Config("oci").get, spec.oci.tenancy)
+    return StackConfig(spec, secrets, settings)

@@ -1,0 +1,112 @@
+"""Buckets are private, encrypted and reached over TLS, and staged files do not pile up.
+
+OCI encrypts every bucket and serves TLS only, so those two rules look at S3 alone.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from lakegauge_policies.model import UNKNOWN, Resource, Stack, listed, of_type, rule
+
+OCI_BUCKET = "oci:ObjectStorage/bucket:Bucket"
+S3_BUCKETS = ("aws:s3/bucket:Bucket", "aws:s3/bucketV2:BucketV2")
+
+
+def _s3(name: str) -> tuple[str, ...]:
+    return tuple(f"aws:s3/bucket{name}{version}:Bucket{name}{version}" for version in ("", "V2"))
+
+
+def _attached(bucket: Resource, stack: Stack, *types: str) -> list[Resource]:
+    return [part for part in of_type(stack, *types) if part.refers_to(bucket, "bucket", "bucket", "name")]
+
+
+@rule(
+    OCI_BUCKET,
+    *S3_BUCKETS,
+    *_s3("Acl"),
+    why="Anyone who learns a public bucket's name can read it.",
+    fix="Use the access type NoPublicAccess or the ACL private, and grant access through IAM.",
+)
+def buckets_are_private(bucket: Resource, _: Stack) -> Iterator[str]:
+    if (access := bucket.read("accessType")) not in (None, UNKNOWN, "NoPublicAccess"):
+        yield f"its access type is {access}"
+    if (acl := bucket.read("acl")) in ("public-read", "public-read-write", "authenticated-read"):
+        yield f"its ACL is {acl}"
+
+
+@rule(
+    *S3_BUCKETS,
+    why="Without the block, one careless policy or ACL opens the bucket to everyone.",
+    fix="Attach a BucketPublicAccessBlock with all four settings true.",
+    needs_stack=True,
+)
+def buckets_block_public_access(bucket: Resource, stack: Stack) -> Iterator[str]:
+    if not (blocks := _attached(bucket, stack, *_s3("PublicAccessBlock"))):
+        yield "it has no public access block"
+    for setting in ("blockPublicAcls", "blockPublicPolicy", "ignorePublicAcls", "restrictPublicBuckets"):
+        if not all(block.read(setting) for block in blocks):
+            yield f"its public access block leaves {setting} off"
+
+
+@rule(
+    *S3_BUCKETS,
+    why="Encryption that the program does not declare can be changed without a preview showing it.",
+    fix="Attach a BucketServerSideEncryptionConfiguration.",
+    needs_stack=True,
+)
+def buckets_are_encrypted(bucket: Resource, stack: Stack) -> Iterator[str]:
+    if not any(
+        part.get("rules") for part in _attached(bucket, stack, *_s3("ServerSideEncryptionConfiguration"))
+    ):
+        yield "it declares no encryption"
+
+
+@rule(
+    *S3_BUCKETS,
+    why="S3 also answers plain HTTP, which shows the data to the network.",
+    fix="Attach a BucketPolicy that denies s3:* on the bucket's objects to everyone when aws:SecureTransport is false.",
+    needs_stack=True,
+)
+def buckets_demand_tls(bucket: Resource, stack: Stack) -> Iterator[str]:
+    policies = [part.document("policy") for part in _attached(bucket, stack, *_s3("Policy"))]
+    if not any(
+        policy is None or any(map(_denies_http, listed(policy.get("Statement")))) for policy in policies
+    ):
+        yield "it accepts requests without TLS"
+
+
+def _denies_http(statement: Mapping[str, Any]) -> bool:
+    secure = statement.get("Condition", {}).get("Bool", {}).get("aws:SecureTransport")
+    return (
+        statement.get("Effect") == "Deny"
+        and statement.get("Principal") in ("*", {"AWS": "*"}, {"AWS": ["*"]})
+        and not {"*", "s3:*"}.isdisjoint(listed(statement.get("Action")))
+        and any(arn == "*" or arn.partition("/")[2] == "*" for arn in listed(statement.get("Resource")))
+        and [str(value).lower() for value in listed(secure)] == ["false"]
+    )
+
+
+@rule(
+    OCI_BUCKET,
+    *S3_BUCKETS,
+    why="A killed load leaves its files behind, and they are a full copy of the data.",
+    fix="Attach an enabled lifecycle rule that deletes objects after a few days.",
+    needs_stack=True,
+)
+def staging_expires(bucket: Resource, stack: Stack) -> Iterator[str]:
+    if bucket.tags.get("purpose") != "staging" and not bucket.name.lower().endswith("staging"):
+        return
+    oci_lifecycle = "oci:ObjectStorage/objectLifecyclePolicy:ObjectLifecyclePolicy"
+    rules = [
+        part.read("rules") for part in _attached(bucket, stack, oci_lifecycle, *_s3("LifecycleConfiguration"))
+    ]
+    if UNKNOWN not in rules and not any(_deletes(one) for some in rules for one in listed(some)):
+        yield "nothing in this staging bucket expires"
+
+
+def _deletes(lifecycle: Mapping[str, Any]) -> bool:
+    if "isEnabled" in lifecycle:
+        of_objects = (lifecycle.get("target") or "objects") == "objects"
+        return bool(lifecycle["isEnabled"]) and lifecycle.get("action") == "DELETE" and of_objects
+    expiration = lifecycle.get("expiration") or {}
+    return lifecycle.get("status") == "Enabled" and (expiration == UNKNOWN or bool(expiration.get("days")))

@@ -1,0 +1,78 @@
+"""Event rules ask for particular events, and never for those that their own function causes."""
+
+import re
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+from lakegauge_policies.model import UNKNOWN, Resource, Stack, listed, of_type, rule
+from lakegauge_policies.oci_iam import POLICY
+
+OCI_RULE = "oci:Events/rule:Rule"
+AWS_RULE = "aws:cloudwatch/eventRule:EventRule"
+
+_LABEL_CHANGED = "com.oraclecloud.datacatalog.object.customproperty.update"
+_OBJECT_CHANGED = [f"com.oraclecloud.objectstorage.{verb}object" for verb in ("create", "update", "delete")]
+_WRITES_BUCKET = re.compile(
+    r"dynamic-group\s.*\sto\s+(?:manage|use)\s+object(?:s|-family)\s(.*)", re.IGNORECASE | re.DOTALL
+)
+
+
+def _condition(event_rule: Resource) -> Mapping[str, Any] | None:
+    """OCI takes it as one document or in two parts. None while it is unknown."""
+    if not event_rule.get("conditionDetails"):
+        return event_rule.document("condition")
+    types, data = event_rule.read("conditionDetails.eventTypes"), event_rule.document("conditionDetails.data")
+    return None if types == UNKNOWN or data is None else {"eventType": types, "data": data}
+
+
+@rule(
+    OCI_RULE,
+    AWS_RULE,
+    why="A rule without a type fires on every event in its scope, and each one is a billed call.",
+    fix="List the event types in full: eventType in OCI, detail-type in AWS.",
+)
+def event_rules_filter_by_type(event_rule: Resource, _: Stack) -> Iterator[str]:
+    if event_rule.get("scheduleExpression"):
+        return
+    in_oci = event_rule.type == OCI_RULE
+    condition = _condition(event_rule) if in_oci else event_rule.document("eventPattern")
+    if condition is None:
+        return
+    if not (types := condition.get("eventType" if in_oci else "detail-type")):
+        yield "it names no event type"
+    yield from (f"its event type {kind} is a pattern" for kind in listed(types) if "*" in kind)
+
+
+@rule(
+    OCI_RULE,
+    why="A function that hears of its own writes calls itself without end.",
+    fix="Drop that event type, or limit the rule by bucketName to buckets that the function cannot write.",
+    needs_stack=True,
+)
+def event_rules_cannot_loop(event_rule: Resource, stack: Stack) -> Iterator[str]:
+    actions = listed(event_rule.read("actions.action")) + listed(event_rule.read("actions.actions"))
+    condition = _condition(event_rule)
+    if condition is None or not any(action.get("actionType") == "FAAS" for action in actions):
+        return
+
+    def hears(*events: str) -> bool:
+        return any(
+            fnmatchcase(event, kind) for kind in listed(condition.get("eventType")) for event in events
+        )
+
+    if hears(_LABEL_CHANGED):
+        yield "it calls a function when a catalog property changes"
+    if hears(*_OBJECT_CHANGED):
+        buckets = listed(condition.get("data", {}).get("additionalDetails", {}).get("bucketName")) or ["*"]
+        for written in _writable_buckets(stack):
+            if written is None or any(fnmatchcase(written, bucket) for bucket in buckets):
+                yield f"it calls a function on changes in {written or 'a bucket'}, which this stack may write"
+
+
+def _writable_buckets(stack: Stack) -> Iterator[str | None]:
+    """What the stack's dynamic groups may write. None is any bucket."""
+    for policy in of_type(stack, POLICY):
+        for statement in listed(policy.read("statements")):
+            if grant := _WRITES_BUCKET.search(statement):
+                yield from re.findall(r"target\.bucket\.name\s*=\s*'([^']*)'", grant[1]) or [None]
