@@ -42,6 +42,14 @@ class Spec(Model):
         own = [Property(name, given.description, given.values) for name, given in self.properties.items()]
         return {each.name: each for each in (*STANDARD_PROPERTIES, *own)}
 
+    def glue_table(self, dataset: Dataset) -> str | None:
+        """`database.table`, for a dataset that follows a lake and names its table as Glue does."""
+        source = dataset.monitor.source if isinstance(dataset.monitor, Monitor) else None
+        if not (dataset.after and dataset.after.lake and source and source.table):
+            return None
+        database, dot, _ = source.table.lower().partition(".")
+        return source.table.lower() if dot and database in self.lakes[dataset.after.lake].tables else None
+
     @model_validator(mode="after")
     def _references_resolve(self) -> Self:
         for path, section, name in self._references():

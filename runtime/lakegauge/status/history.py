@@ -22,8 +22,8 @@ class Entry:
     calendar: str | None = None
     work: str | None = None
     """The work whose verdict rests on this entry. A backfill's entries have none."""
-    changed: bool = False
-    """Whether that work found other data here than was known before."""
+    changed: bool | None = False
+    """Whether that work found other data here than was known before. None, if nothing was known."""
     partial: bool = False
     """Whether the window was still open when it was read."""
     accepted: bool = False

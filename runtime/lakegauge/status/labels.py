@@ -48,7 +48,9 @@ def own_labels(dataset: Dataset, record: Record, now: datetime) -> Labels:
         own[FRESHNESS.name] = _of_three(FRESHNESS, is_on_time(dataset, record, now))
     if dataset.monitor:
         own[AVAILABILITY.name] = _of_three(AVAILABILITY, record.available)
-        own[QUALITY.name] = _QUALITY[record.result.status] if record.result else NOT_KNOWN
+    if dataset.monitor or _last_load_succeeded(record) is False:
+        result = record.result if dataset.monitor else None
+        own[QUALITY.name] = _QUALITY[result.status] if result else NOT_KNOWN
         own[QUALITY_DETAIL.name] = _detail(record, now)
     return own
 

@@ -1,13 +1,14 @@
 """Hours, days, weeks and months of a time zone, and which of them a run reads."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple, Self
 from zoneinfo import ZoneInfo
 
-from lakegauge.spec.monitor import Window
+from lakegauge.spec import Dataset
+from lakegauge.spec.monitor import Monitor, Window
+from lakegauge.status.history import LONGEST_HISTORY, Entry
 
 _PAST_THE_END = {
     "hour": timedelta(hours=1),
@@ -22,6 +23,11 @@ class Calendar:
     """A window is known by its start, in UTC: Python compares two local times by the clock alone."""
 
     window: Window
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self | None:
+        monitor = dataset.monitor
+        return cls(monitor.window) if isinstance(monitor, Monitor) and monitor.window else None
 
     @property
     def zone(self) -> ZoneInfo:
@@ -44,6 +50,10 @@ class Calendar:
         days_in = {"day": 0, "week": local.weekday(), "month": local.day - 1}[self.window.grain]
         return datetime.combine(local.date() - timedelta(days_in), time(), self.zone).astimezone(UTC)
 
+    def last_start_of(self, moment: date) -> datetime:
+        """Unlike a time, a date may hold several windows."""
+        return self.start_of(moment if isinstance(moment, datetime) else datetime.combine(moment, time.max))
+
     def end_of(self, start: datetime) -> datetime:
         end = self.start_of(start + _PAST_THE_END[self.window.grain])
         # Where clocks go back by half an hour, one hour is longer than the others.
@@ -60,6 +70,45 @@ class Calendar:
             yield first
             first = self.end_of(first)
 
+    def label(self, start: datetime) -> str:
+        local = start.astimezone(self.zone)
+        return local.isoformat(timespec="minutes") if self.window.grain == "hour" else str(local.date())
+
     def bounds(self, start: datetime) -> tuple[datetime, datetime]:
         """On the zone's own clock, by which a reader compares columns that have no zone."""
         return start.astimezone(self.zone), self.end_of(start).astimezone(self.zone)
+
+
+class Plan(NamedTuple):
+    windows: list[datetime]
+    decisive: set[datetime]
+    """These count towards the verdict. The others count only if they turn out to have changed."""
+
+
+def plan(calendar: Calendar, entries: Sequence[Entry], newest: datetime, *, after_load: bool) -> Plan:
+    """The new windows up to `newest`, one that was still open at the last run, and the lookback.
+
+    With no new window, a load is judged by the last one, and a rerun by all that the last run judged.
+    """
+    if not entries:
+        return Plan(
+            list(calendar.between(calendar.before(newest, calendar.window.lookback), newest)), {newest}
+        )
+    last = entries[-1]
+    decisive = set(calendar.between(calendar.end_of(last.at), newest))
+    if not decisive:
+        again = [] if after_load or not last.work else [each for each in entries if each.work == last.work]
+        decisive = {each.at.astimezone(UTC) for each in (*again, last)}
+    first = calendar.before(min(decisive), calendar.window.lookback)
+    if last.partial:
+        first = min(first, last.at.astimezone(UTC))
+    return Plan(list(calendar.between(first, max(decisive)))[-LONGEST_HISTORY:], decisive)
+
+
+def comparable(calendar: Calendar, entries: Sequence[Entry], start: datetime) -> list[Entry]:
+    """A window's history: the earlier ones and, as night is not like noon, for an hour the same hour."""
+    earlier = [entry for entry in entries if entry.at < start]
+    if calendar.window.grain != "hour":
+        return earlier
+    hour = start.astimezone(calendar.zone).hour
+    return [entry for entry in earlier if entry.at.astimezone(calendar.zone).hour == hour]

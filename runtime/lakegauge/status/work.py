@@ -65,12 +65,20 @@ def released(record: Record, holder: str) -> Record:
     return replace(record, lease=None) if is_held_by(record, holder) else record
 
 
+def abandoned(record: Record, now: datetime, *, holder: str) -> Record:
+    """Stop through no fault of the work, so the attempt does not count."""
+    if record.work:
+        attempts = tuple(each for each in record.work.attempts if each != holder)
+        record = replace(record, work=replace(record.work, attempts=attempts))
+    return released(record, holder)
+
+
 def finished(record: Record, now: datetime, *, work: Work, holder: str, result: Result) -> Record:
     if is_current(record, now, work=work, holder=holder):
-        record = replace(record, work=None, result=result, overlapped=None)
-    elif is_held_by(record, holder) and is_loading(record, now):
+        return replace(record, work=None, lease=None, result=result, overlapped=None)
+    if is_held_by(record, holder) and is_loading(record, now):
         record = replace(record, overlapped=work.id)
-    return released(record, holder)
+    return abandoned(record, now, holder=holder)
 
 
 def data_changed(record: Record, now: datetime, *, work: Work, first_sight: bool) -> Record:
@@ -86,11 +94,10 @@ def data_changed(record: Record, now: datetime, *, work: Work, first_sight: bool
 def attempt_failed(
     record: Record, now: datetime, *, work: Work, holder: str, error: str, last: bool
 ) -> Record:
-    if record.work and is_current(record, now, work=work, holder=holder):
-        record = replace(record, work=replace(record.work, error=error))
-        if last or len(work.attempts) >= MOST_ATTEMPTS:
-            return given_up(record, now)
-    return released(record, holder)
+    if not is_current(record, now, work=work, holder=holder):
+        return released(record, holder)
+    record = replace(record, work=replace(work, error=error), lease=None)
+    return given_up(record, now) if last or len(work.attempts) >= MOST_ATTEMPTS else record
 
 
 def given_up(record: Record, now: datetime) -> Record:

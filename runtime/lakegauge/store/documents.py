@@ -31,7 +31,7 @@ class Document(Generic[T]):
         return self._read()[0]
 
     def update(self, change: Callable[[T], T]) -> T:
-        """`change` runs again whenever someone else wrote first. If it changes nothing, nothing is written."""
+        """`change` runs again whenever someone else wrote first. No change means no write."""
         return retrying(ConflictError, attempts=30)(self._update_once, change)
 
     def _update_once(self, change: Callable[[T], T]) -> T:
@@ -62,7 +62,7 @@ class Document(Generic[T]):
         except (ValueError, KeyError, TypeError):
             raise FormatError(f"{address} is damaged. Restore it, or delete it to start afresh.") from None
         raise FormatError(
-            f"{address} has version {version}, and this release reads {self._kind.VERSION}. Upgrade lakegauge."
+            f"{address} has version {version}, which is newer than this release. Upgrade lakegauge."
         )
 
 

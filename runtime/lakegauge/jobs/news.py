@@ -1,0 +1,67 @@
+"""Recording what was heard about loads. This is the quick path: it reads no data."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import partial
+
+from lakegauge.jobs.loop import Job, Loop, Transition
+from lakegauge.jobs.publishing import publish
+from lakegauge.publish.log import log
+from lakegauge.spec.datasets import DEFAULT_QUIET
+from lakegauge.status.loads import UNNAMED_RUN, load_began, load_ended, object_arrived
+from lakegauge.status.record import Load, Record
+from lakegauge.status.work import needs_worker
+
+
+def datasets_after(loop: Loop, trigger: str, name: str) -> list[str]:
+    return [
+        dataset
+        for dataset, declared in loop.spec.datasets.items()
+        if declared.after and getattr(declared.after, trigger) == name
+    ]
+
+
+def record_loads(loop: Loop, loads: Mapping[str, Load], run: str = UNNAMED_RUN) -> None:
+    """The end of a load, by dataset."""
+    for name, load in loads.items():
+        with loop.isolated("record", name):
+            ended = partial(load_ended, load=load, run=run, judge=bool(loop.dataset(name).monitor))
+            record = _change(loop, name, ended)
+            newest = record.load and record.load.id == load.id
+            log("recorded" if newest else "outdated", subject=name, load=load.id, load_outcome=load.outcome)
+    publish(loop, loads)
+
+
+def record_beginning(loop: Loop, names: Iterable[str], run: str, at: datetime) -> None:
+    gauged = [name for name in names if loop.dataset(name).monitor]
+    for name in gauged:
+        with loop.isolated("record", name):
+            _change(loop, name, partial(load_began, run=run, at=at))
+            log("loading", subject=name, run=run)
+    publish(loop, gauged)
+
+
+def record_arrival(loop: Loop, name: str, at: datetime) -> None:
+    """Most events of a burst end here after one read."""
+    job, after = Job("dataset", name), loop.dataset(name).after
+    arrived = partial(object_arrived, at=at, quiet=(after and after.quiet) or DEFAULT_QUIET)
+    with loop.isolated("record", name):
+        record = loop.read(job)
+        if arrived(record, loop.now()) != record:
+            _change(loop, name, arrived)
+            log("arriving", subject=name)
+
+
+def start_if_new(loop: Loop, job: Job, record: Record) -> None:
+    """Work that has been tried before is left to the sweep, by when its cause may have passed."""
+    tried = record.work and record.work.attempts and not record.arrivals
+    if needs_worker(record, loop.now()) and not tried:
+        with loop.isolated("start", job):
+            loop.start(loop, job)
+
+
+def _change(loop: Loop, name: str, transition: Transition) -> Record:
+    job = Job("dataset", name)
+    record = loop.change(job, transition)
+    start_if_new(loop, job, record)
+    return record

@@ -1,0 +1,1 @@
+"""Telling the outside: alerts, metrics and the log."""
