@@ -1,8 +1,11 @@
 """The one place that builds AWS clients. `AWS_ENDPOINT_URL` redirects them, as it does any AWS tool."""
 
+import logging
 from dataclasses import dataclass, field
 from typing import Any
 
+from lakegauge.cloud.secrets import Secrets
+from lakegauge.errors import SpecError
 from lakegauge.extras import needs_extra
 
 
@@ -13,12 +16,33 @@ class AwsKeys:
     session_token: str | None = field(default=None, repr=False)
 
 
+def stored_keys(secrets: Secrets, owner: str) -> AwsKeys | None:
+    """The keys that are kept for `aws`, which is lakegauge itself, or for a warehouse."""
+    key, secret, token = (
+        secrets.get(owner, part) for part in ("access_key_id", "secret_access_key", "session_token")
+    )
+    if key and secret:
+        return AwsKeys(key.decode(), secret.decode(), token.decode() if token else None)
+    if key or secret:
+        missing = secrets.where(owner, "secret_access_key" if key else "access_key_id")
+        raise SpecError(f"Only half of an AWS key is given. Give {missing} too.")
+    return None
+
+
+def keep_out_of_debug_logs(*libraries: str) -> None:
+    """These log keys at DEBUG, so only a level set on their own logger may turn that on."""
+    for logger in map(logging.getLogger, libraries):
+        if logger.level == logging.NOTSET and logger.isEnabledFor(logging.DEBUG):
+            logger.setLevel(logging.INFO)
+
+
 def aws_client(service: str, region: str | None = None, keys: AwsKeys | None = None) -> Any:
     """A boto3 client. Without keys it finds credentials where boto3 always does."""
     with needs_extra("aws"):
         import boto3
         from botocore.config import Config
 
+    keep_out_of_debug_logs("botocore")
     session = boto3.Session(
         aws_access_key_id=keys and keys.access_key_id,
         aws_secret_access_key=keys and keys.secret_access_key,

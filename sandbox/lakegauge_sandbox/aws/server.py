@@ -22,7 +22,7 @@ from lakegauge_sandbox.aws.policies import Statement, trusts
 REGION = "us-east-1"
 
 
-class _QuietHandler(MotoRequestHandler):  # type: ignore[misc]
+class QuietHandler(MotoRequestHandler):  # type: ignore[misc]
     def log_request(self, *_: object) -> None:
         pass
 
@@ -34,7 +34,7 @@ class AwsStandIn:
 
     def __init__(self, port: int = 0) -> None:
         gate = Gate(DomainDispatcherApplication(create_backend_app))
-        self._server = make_server("127.0.0.1", port, gate, threaded=True, request_handler=_QuietHandler)
+        self._server = make_server("127.0.0.1", port, gate, threaded=True, request_handler=QuietHandler)
         self._session = boto3.Session()
         self._clients: dict[tuple[str, str, AwsKeys], Any] = {}
         self.url = f"http://127.0.0.1:{self._server.port}"

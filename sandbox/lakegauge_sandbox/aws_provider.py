@@ -1,0 +1,66 @@
+"""Pulumi's aws provider. It makes its resources in the AWS stand-in, through boto3."""
+
+import os
+from collections.abc import Collection
+from functools import cache
+from threading import Lock
+from typing import Any
+from urllib.parse import urlsplit
+
+from lakegauge.cloud.aws import aws_client
+from lakegauge_sandbox.aws_resources import KINDS, Kind
+from lakegauge_sandbox.plugins.provider import Properties, serve
+
+_client = cache(aws_client)
+_one_at_a_time = Lock()  # moto's IAM is not safe among threads
+
+
+class AwsProvider:
+    _region: str | None = None
+
+    def configure(self, config: Properties) -> None:
+        if urlsplit(os.environ.get("AWS_ENDPOINT_URL", "")).hostname != "127.0.0.1":
+            raise ValueError("This provider works only in the sandbox. Run it under lakegauge-sandbox exec.")
+        self._region = config.get("region")
+
+    def check(self, token: str, inputs: Properties) -> None:
+        if unknown := inputs.keys() - _kind(token).inputs:
+            raise ValueError(f"The sandbox does not know these inputs: {', '.join(sorted(unknown))}.")
+
+    def name_key(self, token: str) -> str | None:
+        return _kind(token).name_key
+
+    def replaced_by(self, token: str) -> Collection[str]:
+        return _kind(token).identity
+
+    def create(self, token: str, inputs: Properties) -> tuple[str, Properties]:
+        with _one_at_a_time:
+            return _kind(token).create(self._client(token, inputs), inputs)
+
+    def update(self, token: str, id: str, inputs: Properties) -> Properties:
+        with _one_at_a_time:
+            _kind(token).update(self._client(token, inputs), inputs)
+        return {}
+
+    def delete(self, token: str, id: str, state: Properties) -> None:
+        with _one_at_a_time:
+            _kind(token).delete(self._client(token, state), id, state)
+
+    def invoke(self, token: str, arguments: Properties) -> Properties:
+        if token != "aws:index/getCallerIdentity:getCallerIdentity":
+            raise ValueError(f"The sandbox does not serve {token}.")
+        caller = _client("sts", self._region).get_caller_identity()
+        return {"id": caller["Account"], "accountId": caller["Account"], "arn": caller["Arn"]}
+
+    def _client(self, token: str, inputs: Properties) -> Any:
+        return _client(token.removeprefix("aws:").partition("/")[0], inputs.get("region", self._region))
+
+
+def _kind(token: str) -> Kind:
+    if token not in KINDS:
+        raise ValueError(f"The sandbox does not serve {token}.")
+    return KINDS[token]
+
+
+if __name__ == "__main__":
+    serve("pulumi-aws", AwsProvider())

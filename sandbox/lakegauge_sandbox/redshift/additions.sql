@@ -1,0 +1,17 @@
+-- What Redshift has and PostgreSQL lacks. VARBYTE is kept as the hex text that Redshift prints.
+CREATE TYPE varbyte;
+CREATE FUNCTION varbyte_in(cstring) RETURNS varbyte AS 'textin' LANGUAGE internal IMMUTABLE STRICT;
+CREATE FUNCTION varbyte_out(varbyte) RETURNS cstring AS 'textout' LANGUAGE internal IMMUTABLE STRICT;
+CREATE TYPE varbyte (INPUT = varbyte_in, OUTPUT = varbyte_out, LIKE = text);
+CREATE FUNCTION to_hex(varbyte) RETURNS text RETURN $1::text;
+CREATE FUNCTION from_hex(text) RETURNS varbyte RETURN encode(decode($1, 'hex'), 'hex')::varbyte;
+
+CREATE TYPE super;
+CREATE FUNCTION super_in(cstring) RETURNS super AS 'textin' LANGUAGE internal IMMUTABLE STRICT;
+CREATE FUNCTION super_out(super) RETURNS cstring AS 'textout' LANGUAGE internal IMMUTABLE STRICT;
+CREATE TYPE super (INPUT = super_in, OUTPUT = super_out, LIKE = text);
+CREATE FUNCTION json_serialize(super) RETURNS text RETURN $1::text;
+CREATE FUNCTION json_parse(text) RETURNS super RETURN $1::json::text::super;
+
+CREATE FUNCTION pg_last_unload_count() RETURNS bigint
+    RETURN coalesce(current_setting('redshift.unloaded', true), '0')::bigint;

@@ -1,0 +1,79 @@
+"""Makes one client's PostgreSQL session look like a Redshift session."""
+
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from lakegauge_sandbox.redshift.bulk import Bulk
+from lakegauge_sandbox.redshift.postgres import SUPERUSER
+from lakegauge_sandbox.redshift.wire import Backend, Message, Peer, RedshiftError, fields
+
+_TLS_REQUEST = (80877103).to_bytes(4)
+_OWN_STATEMENT = re.compile(rb"\s*(UNLOAD|COPY|TRUNCATE)\b", re.IGNORECASE)
+_NOTHING = b"DO 'BEGIN END'"
+
+
+class Proxy:
+    def __init__(self, client: Peer, folder: Path, bulk: Bulk, type_numbers: Mapping[int, int]) -> None:
+        self._client, self._folder, self._bulk, self._type_numbers = client, folder, bulk, type_numbers
+        self._own_statements: dict[bytes, str] = {}
+
+    def serve(self) -> None:
+        """Returns, or raises ConnectionError, when either side hangs up."""
+        hello = self._client.receive(kind_size=0).body
+        if hello == _TLS_REQUEST:
+            self._client.send_raw(b"N")
+            return
+        # PostgreSQL would refuse the driver's other settings.
+        words = hello[4:].decode().split("\0")
+        settings = dict(zip(words[::2], words[1::2], strict=False))
+        if settings["user"] == SUPERUSER:
+            return
+        with closing(Backend(self._folder, settings["user"], settings["database"])) as backend:
+            self._log_in(backend)
+            while True:
+                answer = self._answer(backend, self._client.receive_until(b"S"))
+                self._client.send(*map(self._as_redshift, answer))
+
+    def _log_in(self, backend: Backend) -> None:
+        while True:
+            message = backend.receive()
+            if message.body.startswith(b"server_version\0"):
+                message = Message(b"S", b"server_version\x008.0.2\0")
+            self._client.send(message)
+            if message.kind == b"Z":
+                return
+            if message.kind == b"R" and any(message.body):
+                backend.send(self._client.receive())
+
+    def _answer(self, backend: Backend, request: list[Message]) -> list[Message]:
+        """PostgreSQL is given a blank in place of a statement that is served here when it is bound."""
+        request = [self._blanked(message) if message.kind == b"P" else message for message in request]
+        for bind in (message for message in request if message.kind == b"B"):
+            if statement := self._own_statements.get(bind.body.split(b"\0", 2)[1]):
+                try:
+                    self._bulk.run(backend, statement)
+                except RedshiftError as error:
+                    backend.ask("SELECT 1 / 0")  # an error ends the transaction's work
+                    told = f"SERROR\0C{error.code}\0M{error}\0\0"
+                    return [Message(b"E", told.encode()), backend.ask("")[-1]]
+        backend.send(*(message for message in request if message.kind != b"H"))
+        return backend.receive_until(b"Z")
+
+    def _blanked(self, parse: Message) -> Message:
+        name, sql, parameters = parse.body.split(b"\0", 2)
+        self._own_statements.pop(name, None)
+        if not _OWN_STATEMENT.match(sql):
+            return parse
+        self._own_statements[name] = sql.decode()
+        return Message(b"P", b"\0".join([name, _NOTHING, parameters]))
+
+    def _as_redshift(self, message: Message) -> Message:
+        if message.kind != b"T":
+            return message
+        description = bytearray(message.body)
+        for field in fields(message.body):
+            number = self._type_numbers.get(field.type, field.type)
+            description[field.type_at : field.type_at + 4] = number.to_bytes(4)
+        return Message(b"T", bytes(description))
