@@ -1,10 +1,13 @@
 """Lakes: AWS Glue tables that ADW can query."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from lakegauge.spec.base import Duration, Model, Name, Region, at_most_one, exactly_one, matching
+
+_REGION = r"(?<=\.)[a-z]{2,}(?:-[a-z]+)+-\d+(?=\.)"
 
 SyncOption = Literal["SYNC", "REPLACE", "DELETE"]
 ErrorSemantics = Literal["SKIP_ERRORS", "STOP_ON_ERROR"]
@@ -18,7 +21,7 @@ DatabaseUser = Annotated[
 GlueEndpoint = Annotated[
     str,
     matching(
-        r"(https://)?[a-z0-9.-]*glue[a-z-]*\.[a-z]{2,}(-[a-z]+)+-\d+\.[a-z0-9.-]+/?",
+        rf"(https://)?[a-z0-9.-]*glue[a-z-]*\.{_REGION}\.[a-z0-9.-]+/?",
         "give Glue's endpoint, such as glue.us-west-2.amazonaws.com.",
     ),
 ]
@@ -26,16 +29,25 @@ S3Location = Annotated[
     str, matching(r"s3://[a-z0-9][a-z0-9.-]+(/[^*?$]*)?", "give s3://BUCKET/PREFIX, with no '*', '?' or '$'.")
 ]
 
+NO_ROLES = (
+    "ADW takes no role for Glue, only an access key, so an ARN cannot be used. "
+    "Give access_key_id and secret_access_key as secrets, or leave them out for the stack to create."
+)
+
 
 class Lake(Model):
     warehouse: Name
     region: Region | None = None
     endpoint: GlueEndpoint | None = None
     catalog_id: Annotated[str, matching(r"\d{12}", "give the AWS account's 12 digits.")] | None = None
+    connection_id: Name | None = None
+    """What ADW calls the connection. By default, the lake's name."""
     tables: dict[GlueDatabase, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(min_length=1)
     """Table names, or patterns such as `store_*`, by Glue database."""
     locations: tuple[S3Location, ...] = ()
-    """What the lake's AWS user may read. By default, the location of each Glue database."""
+    """What the lake's AWS user may read. By default, the locations that Glue gives."""
+    key_version: int = Field(default=1, ge=1)
+    """Raise it for the stack to replace the AWS user's access key."""
     readers: tuple[DatabaseUser, ...] = ()
     """The ADW users and roles that may read the tables."""
     grant_as: Name | None = None
@@ -61,8 +73,10 @@ class Lake(Model):
         at_most_one(self, "every", "repeat_interval")
         return self
 
+    @property
+    def glue_region(self) -> str:
+        return self.region or re.findall(_REGION, self.endpoint or "")[0]
 
-NO_ROLES = (
-    "ADW takes no role for Glue, only an access key, so an ARN cannot be used. "
-    "Give access_key_id and secret_access_key as secrets, or leave them out for the stack to create."
-)
+
+def is_pattern(table: str) -> bool:
+    return any(sign in table for sign in "*?[")

@@ -1,0 +1,87 @@
+"""The AWS user whose access key ADW reads a lake with."""
+
+from functools import partial
+
+import pulumi
+import pulumi_aws as aws
+from pulumi import Output, ResourceOptions
+
+from lakegauge.errors import SpecError
+from lakegauge.spec import Lake
+from lakegauge.spec.lakes import is_pattern
+from pulumi_lakegauge.component import Component, Tags
+from pulumi_lakegauge.glue_policy import reader_policy
+
+
+class GlueReader(Component):
+    """A user and not a role, because ADW takes no role for Glue."""
+
+    access_key_id: Output[str]
+    secret_access_key: Output[str]
+
+    def __init__(
+        self, name: str, *, lake: Lake, tags: Tags | None = None, opts: ResourceOptions | None = None
+    ) -> None:
+        super().__init__(name, opts)
+        self._name, self._lake = name, lake
+        caller = aws.get_caller_identity_output(opts=pulumi.InvokeOutputOptions(parent=self))
+        locations = (
+            Output.from_input(list(lake.locations)) if lake.locations else self._look_up(caller.account_id)
+        )
+        user = aws.iam.User(name, name=self.cloud_name("glue"), tags=tags, opts=self.child())
+        policy = aws.iam.UserPolicy(
+            name,
+            name="read-lake",
+            user=user.name,
+            policy=Output.all(caller.arn, locations).apply(lambda known: reader_policy(name, lake, *known)),
+            opts=self.child(),
+        )
+        key = aws.iam.AccessKey(
+            f"{name}-key-{lake.key_version}",
+            user=user.name,
+            opts=self.child(depends_on=[policy], additional_secret_outputs=["secret"]),
+        )
+        self.access_key_id = Output.secret(key.id)
+        self.secret_access_key = key.secret
+        self.register_outputs({"user": user.name})
+
+    def _look_up(self, account: Output[str]) -> Output[list[str]]:
+        """A named table needs its own location, and a pattern its database's."""
+        found = []
+        for database, tables in self._lake.tables.items():
+            if any(map(is_pattern, tables)):
+                found.append(self._database_location(database.lower(), account))
+            found += [
+                self._table_location(database.lower(), table.lower())
+                for table in tables
+                if not is_pattern(table)
+            ]
+        return Output.all(*found)
+
+    def _database_location(self, database: str, account: Output[str]) -> Output[str]:
+        known = aws.glue.CatalogDatabase.get(
+            f"{self._name}-{database}",
+            Output.concat(self._lake.catalog_id or account, ":", database),
+            region=self._lake.glue_region,
+            opts=self.child(),
+        )
+        return known.location_uri.apply(partial(self._required, database))
+
+    def _table_location(self, database: str, table: str) -> Output[str]:
+        known = aws.glue.get_catalog_table_output(
+            name=table,
+            database_name=database,
+            catalog_id=self._lake.catalog_id,
+            region=self._lake.glue_region,
+            opts=pulumi.InvokeOutputOptions(parent=self),
+        )
+        location = known.storage_descriptors.apply(lambda stores: stores[0].location if stores else None)
+        return location.apply(partial(self._required, f"{database}.{table}"))
+
+    def _required(self, holder: str, location: str | None) -> str:
+        if not location:
+            raise SpecError(
+                f"lakes.{self._name}: Glue gives no location for {holder}. "
+                "Give the S3 prefixes that hold the lake's files as `locations`."
+            )
+        return location

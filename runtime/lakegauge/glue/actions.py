@@ -1,0 +1,118 @@
+"""What a person does with a declared lake."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from lakegauge.cloud.deployment import open_deployment
+from lakegauge.errors import SpecError
+from lakegauge.glue.link import Link, open_link
+from lakegauge.glue.names import ExternalName, GlueName
+from lakegauge.glue.report import SyncReport
+from lakegauge.glue.syncing import Progress, rehearse, synchronize
+from lakegauge.spec.lakes import ErrorSemantics, SyncOption
+from lakegauge.warehouses.adw import dcat, dcat_views
+from lakegauge.warehouses.adw.dcat import PlsqlSession
+from lakegauge.warehouses.adw.dcat_views import Operation
+
+SpecLocation = str | os.PathLike[str] | None
+"""A spec's file, or a deployed stack's URL. By default, `LAKEGAUGE_SPEC`."""
+
+
+@dataclass(frozen=True)
+class LakeStatus:
+    lake: str
+    connection: str
+    databases: list[str]
+    in_glue: frozenset[GlueName]
+    synced: dict[GlueName, ExternalName]
+    syncs: list[Operation]
+    """The latest syncs of the warehouse's user, newest first. ADW does not say which lake each was for."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "lake": self.lake,
+            "connection": self.connection,
+            "tables": {
+                str(name): {
+                    "schema": external.schema,
+                    "table": external.table,
+                    "in_glue": name in self.in_glue,
+                }
+                for name, external in self.synced.items()
+            },
+            "syncs": [
+                {
+                    "id": operation.id,
+                    "status": operation.status,
+                    "started_at": operation.started_at and operation.started_at.isoformat(),
+                    "updated_at": operation.updated_at and operation.updated_at.isoformat(),
+                    "log_table": operation.log_table,
+                }
+                for operation in self.syncs
+            ],
+        }
+
+    def listing(self) -> dict[str, dict[str, bool]]:
+        """Glue's tables by database, and whether each is synced."""
+        databases: dict[str, dict[str, bool]] = {database: {} for database in self.databases}
+        for name in sorted(self.in_glue):
+            databases.setdefault(name.database, {})[name.table] = name in self.synced
+        return databases
+
+
+def sync(
+    name: str,
+    spec: SpecLocation = None,
+    *,
+    sync_option: SyncOption | None = None,
+    error_semantics: ErrorSemantics | None = None,
+    progress: Progress | None = None,
+) -> SyncReport:
+    """Store the lake's keys, connect it, sync its tables and grant READ. See the report's `ok`."""
+    with _open(name, spec) as link:
+        link.connect()
+        return synchronize(link, link.inventory(), sync_option, error_semantics, progress)
+
+
+def sync_script(
+    name: str,
+    spec: SpecLocation = None,
+    *,
+    sync_option: SyncOption | None = None,
+    error_semantics: ErrorSemantics | None = None,
+) -> str:
+    """The PL/SQL that `sync` would run. Nothing is changed."""
+    with _open(name, spec) as link:
+        return rehearse(link, sync_option, error_semantics)
+
+
+def status(name: str, spec: SpecLocation = None) -> LakeStatus:
+    with _open(name, spec) as link:
+        link.require_connected()
+        inventory = link.inventory()
+        synced, syncs = dict(sorted(inventory.synced.items())), dcat_views.list_syncs(link.session)
+        return LakeStatus(name, link.connection, inventory.databases, inventory.in_glue, synced, syncs)
+
+
+def disconnect(name: str, spec: SpecLocation = None) -> None:
+    """Drop the lake's connection and all its external tables. Glue and S3 are not touched."""
+    with _open(name, spec) as link:
+        link.require_connected()
+        dcat.unset_connection(link.session, connection=link.connection)
+
+
+@contextmanager
+def session(name: str, spec: SpecLocation = None) -> Iterator[PlsqlSession]:
+    """A session on the lake's warehouse, for taking the steps one by one."""
+    with _open(name, spec) as link:
+        yield link.session
+
+
+def _open(name: str, spec: SpecLocation) -> AbstractContextManager[Link]:
+    if not (location := spec or os.environ.get("LAKEGAUGE_SPEC")):
+        raise SpecError("Give the spec's file or URL as `spec`, or set LAKEGAUGE_SPEC.")
+    deployment = open_deployment(os.fspath(location))
+    return open_link(name, deployment.spec, deployment.secrets)

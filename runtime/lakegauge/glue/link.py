@@ -1,0 +1,149 @@
+"""A declared lake with its sessions open: its credentials, its connection and its readers."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from math import isfinite
+from typing import cast
+
+from lakegauge.cloud.deadline import seconds_left
+from lakegauge.cloud.secrets import Secrets
+from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.glue.diagnosis import GlueError, explaining, missing_database
+from lakegauge.glue.inventory import Inventory, take_inventory
+from lakegauge.glue.names import ExternalName, GlueName, expand
+from lakegauge.spec import Lake, Spec
+from lakegauge.warehouses import Warehouse, WarehouseError, open_warehouse
+from lakegauge.warehouses.adw import dcat, dcat_views
+from lakegauge.warehouses.adw.dcat import PlsqlSession
+
+_UNKNOWN_GRANTEE = "ORA-01917"
+_NOT_ALLOWED = ("ORA-01031", "ORA-00942")
+
+
+@dataclass(frozen=True)
+class Link:
+    name: str
+    lake: Lake
+    secrets: Secrets
+    warehouse: Warehouse
+    session: PlsqlSession
+    grantor: PlsqlSession
+
+    @property
+    def connection(self) -> str:
+        return (self.lake.connection_id or self.name).upper().replace("-", "_")
+
+    def is_connected(self) -> bool:
+        return dcat_views.find_connection(self.session, self.connection) is not None
+
+    def require_connected(self) -> None:
+        if not self.is_connected():
+            raise GlueError(f"Lake {self.name} is not connected. Run `lakegauge glue sync {self.name}`.")
+
+    def connect(self) -> None:
+        """Store the keys, and set the connection unless it is already as declared."""
+        known = dcat_views.find_connection(self.session, self.connection) or {}
+        glue, s3 = self._store_key("GLUE", [""]), self._store_key("S3", ["s3_", ""])
+        if known.get("DATA_CATALOG_CREDENTIAL") != glue:
+            dcat.set_catalog_credential(self.session, glue, connection=self.connection)
+        if known.get("OBJECT_STORE_CREDENTIAL") != s3:
+            dcat.set_object_store_credential(self.session, s3, connection=self.connection)
+        lake = self.lake
+        declared = {"REGION": lake.region, "ENDPOINT": lake.endpoint, "CATALOG_ID": lake.catalog_id}
+        if any(value not in (None, known.get(column)) for column, value in declared.items()):
+            dcat.set_connection(
+                self.session,
+                region=lake.region,
+                endpoint=lake.endpoint,
+                catalog_id=lake.catalog_id,
+                connection=self.connection,
+            )
+
+    def _store_key(self, purpose: str, prefixes: list[str]) -> str:
+        credential = f"LAKEGAUGE_{self.connection}_{purpose}"
+        for prefix in prefixes:
+            if key_id := self._secret(f"{prefix}access_key_id"):
+                secret = self._secret(f"{prefix}secret_access_key")
+                if not secret:
+                    raise self._missing(f"{prefix}secret_access_key")
+                dcat.create_credential(self.session, credential, key_id, secret)
+                return credential
+        if not dcat.has_credential(self.session, credential):
+            raise self._missing("access_key_id")
+        return credential
+
+    def _secret(self, key: str) -> str:
+        return (self.secrets.get(self.name, key) or b"").decode().strip()
+
+    def _missing(self, key: str) -> SpecError:
+        return SpecError(f"Lake {self.name} has no {key}. Set {self.secrets.where(self.name, key)}.")
+
+    def inventory(self) -> Inventory:
+        return take_inventory(self.session, self.grantor, self.connection)
+
+    def scope(self, inventory: Inventory) -> list[GlueName]:
+        """The tables that the lake's names and patterns mean now."""
+        present = {database.lower() for database in inventory.databases}
+        for database in self.lake.tables:
+            if database.lower() not in present:
+                raise missing_database(self.name, self.lake, database, inventory.databases)
+        return expand(self.lake.tables, inventory.tables, f"lakes.{self.name}.tables")
+
+    def readers(self) -> list[str]:
+        """With the lake's own user where another one grants, because it profiles the tables."""
+        own = [dcat_views.current_user(self.session)] if self.lake.grant_as else []
+        named = {*own, *(reader.upper() for reader in self.lake.readers)}
+        return sorted(named - {dcat_views.current_user(self.grantor)})
+
+    def grant(
+        self, tables: Collection[ExternalName], readers: Iterable[str], former: Iterable[str] = ()
+    ) -> list[str]:
+        """Make the grants that are missing and take back those of former readers. Returns what failed."""
+        held = dcat_views.read_grants(self.grantor)
+        problems = []
+        for reader in readers:
+            try:
+                for table in tables:
+                    if (*table, reader) not in held:
+                        dcat.grant_read(self.grantor, *table, reader)
+            except WarehouseError as error:
+                problems.append(self._explain_grant(reader, error))
+        for reader in former:
+            for table in tables:
+                if (*table, reader) in held:
+                    dcat.revoke_read(self.grantor, *table, reader)
+        return problems
+
+    def _explain_grant(self, reader: str, error: WarehouseError) -> str:
+        if error.code == _UNKNOWN_GRANTEE:
+            return f"ADW has no user or role {reader}. Create it, or correct lakes.{self.name}.readers."
+        if error.code in _NOT_ALLOWED:
+            return (
+                f"The user of warehouse {self.lake.grant_as or self.lake.warehouse} may not grant READ to "
+                f"{reader}. Set lakes.{self.name}.grant_as to a warehouse whose user may, such as DCAT_ADMIN."
+            )
+        raise error
+
+
+@contextmanager
+def open_link(name: str, spec: Spec, secrets: Secrets) -> Iterator[Link]:
+    """Whatever ADW refuses meanwhile is explained in the lake's terms."""
+    if name not in spec.lakes:
+        raise SpecError(f"The spec has no lake {name!r}.{did_you_mean(name, spec.lakes)}")
+    lake = spec.lakes[name]
+    warehouses: Mapping[str, Warehouse] = {
+        key: open_warehouse(key, spec.warehouses[key], secrets)
+        for key in (lake.warehouse, lake.grant_as)
+        if key
+    }
+    deadline = datetime.now(UTC) + timedelta(seconds=seconds_left()) if isfinite(seconds_left()) else None
+    with ExitStack() as stack:
+        sessions = {
+            key: cast(PlsqlSession, stack.enter_context(warehouse.connect(deadline=deadline)))
+            for key, warehouse in warehouses.items()
+        }
+        session, grantor = sessions[lake.warehouse], sessions[lake.grant_as or lake.warehouse]
+        with explaining(name, lake):
+            yield Link(name, lake, secrets, warehouses[lake.warehouse], session, grantor)

@@ -1,0 +1,135 @@
+"""One sync of a lake, from the keys to the grants."""
+
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from time import monotonic
+from typing import cast
+
+from lakegauge.errors import LakegaugeError
+from lakegauge.glue.inventory import Inventory
+from lakegauge.glue.link import Link
+from lakegauge.glue.names import GlueName, by_database
+from lakegauge.glue.rehearsal import Rehearsal
+from lakegauge.glue.report import SyncReport, judge
+from lakegauge.spec.lakes import ErrorSemantics, SyncOption
+from lakegauge.warehouses import WarehouseError
+from lakegauge.warehouses.adw import dcat, dcat_views
+from lakegauge.warehouses.adw.dcat import PlsqlSession
+from lakegauge.warehouses.adw.dcat_views import Operation
+
+Progress = Callable[[str], None]
+
+_POLL_SECONDS = 2.0
+
+
+def synchronize(
+    link: Link,
+    before: Inventory,
+    option: SyncOption | None = None,
+    error_semantics: ErrorSemantics | None = None,
+    progress: Progress | None = None,
+    former_readers: Collection[str] = (),
+) -> SyncReport:
+    scope = link.scope(before)
+    previous = dcat_views.latest_sync(link.session, link.connection)
+    refusal = None
+    try:
+        with _following(link, previous, progress) if progress else nullcontext():
+            _run(link, scope, option, error_semantics)
+    except WarehouseError as error:
+        refusal = error
+    operation = dcat_views.latest_sync(link.session, link.connection)
+    if not _is_new(operation, previous):
+        # With no operation there is no log, so nothing more can be said than the refusal.
+        if refusal:
+            raise refusal
+        operation = None
+    after = link.inventory()
+    report = conclude(link, scope, before, after, operation, former_readers, deleting=option == "DELETE")
+    return replace(report, problems=[str(refusal)]) if refusal and report.ok else report
+
+
+def conclude(
+    link: Link,
+    scope: Sequence[GlueName],
+    before: Inventory,
+    after: Inventory,
+    operation: Operation | None,
+    former_readers: Collection[str],
+    *,
+    deleting: bool = False,
+) -> SyncReport:
+    """Judge a sync that is over, and let the readers at its tables."""
+    errors = dcat_views.logged_errors(link.session, operation) if operation else []
+    stopped = operation is not None and operation.status == "FAILED"
+    tables, problems = judge(scope, before, after, errors, deleting=deleting, stopped=stopped)
+    problems += link.grant(
+        [table.external for table in tables if table.external], link.readers(), former_readers
+    )
+    if operation is None:
+        return SyncReport(link.name, tables, problems)
+    return SyncReport(link.name, tables, problems, operation.id, operation.updated_at)
+
+
+def rehearse(link: Link, option: SyncOption | None, error_semantics: ErrorSemantics | None) -> str:
+    """The PL/SQL that a sync would run, without its secrets."""
+    script: list[str] = []
+    acting = replace(link, session=Rehearsal(link.session, script), grantor=Rehearsal(link.grantor, script))
+    acting.connect()
+    if link.is_connected():
+        inventory = link.inventory()
+        scope, synced = link.scope(inventory), inventory.synced
+    else:
+        script.append("-- Patterns are expanded once the connection exists.")
+        scope = [
+            GlueName(database, table) for database, tables in link.lake.tables.items() for table in tables
+        ]
+        synced = {}
+    _run(acting, scope, option, error_semantics)
+    if option != "DELETE" and (readers := link.readers()):
+        acting.grant([synced[name] for name in scope if name in synced], readers)
+        script.append(f"-- Then READ on each table that the sync makes, for {', '.join(readers)}.")
+    return "\n".join(script)
+
+
+def _run(
+    link: Link, scope: Sequence[GlueName], option: SyncOption | None, error_semantics: ErrorSemantics | None
+) -> None:
+    dcat.run_sync(
+        link.session,
+        by_database(scope),
+        sync_option=option,
+        error_semantics=error_semantics or link.lake.error_semantics,
+        connection=link.connection,
+    )
+
+
+def _is_new(operation: Operation | None, previous: Operation | None) -> bool:
+    return operation is not None and (previous is None or operation.id != previous.id)
+
+
+@contextmanager
+def _following(link: Link, previous: Operation | None, progress: Progress) -> Iterator[None]:
+    """A sync blocks its session, so another one watches it. Losing sight of it stops nothing."""
+    done, start = threading.Event(), monotonic()
+
+    def watch() -> None:
+        with suppress(LakegaugeError), link.warehouse.connect() as session:
+            while not done.is_set():
+                operation = dcat_views.latest_sync(cast(PlsqlSession, session), link.connection)
+                if operation and _is_new(operation, previous):
+                    progress(
+                        f"Sync {operation.id} is {operation.status.lower()}, after {monotonic() - start:.0f} s"
+                    )
+                done.wait(_POLL_SECONDS)
+
+    progress(f"Syncing lake {link.name}")
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
