@@ -12,7 +12,7 @@ from pulumi_lakegauge.providers.properties import PropertiesProvider
 
 
 class CatalogProperties(dynamic.Resource, module="lakegauge", name="CatalogProperties"):
-    """Properties on data assets, folders and entities. They are adopted if they exist, and stay on destroy."""
+    """Properties on data assets, folders and entities. Adopted if they exist, and kept on destroy."""
 
     def __init__(
         self,

@@ -25,6 +25,11 @@ _BY_WAREHOUSE = {
 
 
 def check_secrets(spec: Spec, given: GivenSecrets) -> None:
+    _check_given(spec, given)
+    _check_needed(spec, given)
+
+
+def _check_given(spec: Spec, given: GivenSecrets) -> None:
     allowed = {
         "aws": (*_AWS_KEY, "session_token"),
         **{name: _BY_WAREHOUSE[warehouse.kind] + _AWS_KEY for name, warehouse in spec.warehouses.items()},
@@ -35,14 +40,14 @@ def check_secrets(spec: Spec, given: GivenSecrets) -> None:
             raise SpecError(f"secrets.{owner}: this is no warehouse or lake.{did_you_mean(owner, allowed)}")
         for key, value in _mapping(f"secrets.{owner}", values).items():
             _check_value(owner, key, value, allowed[owner])
+            if owner in spec.lakes and isinstance(value, str) and value.startswith("arn:"):
+                raise SpecError(f"secrets.{owner}.{key}: {NO_ROLES}")
         for pair in (_AWS_KEY, _S3_KEY):
             if any(key in values for key in pair):
                 _require(given, owner, *pair)
-    for lake in spec.lakes:
-        if any(
-            str(value).startswith("arn:") for value in given.get(lake, {}).values() if isinstance(value, str)
-        ):
-            raise SpecError(f"secrets.{lake}: {NO_ROLES}")
+
+
+def _check_needed(spec: Spec, given: GivenSecrets) -> None:
     for name in sorted(used_warehouses(spec)):
         if spec.warehouses[name].kind != "duckdb" and "private_key" not in given.get(name, {}):
             _require(given, name, "password")

@@ -58,7 +58,7 @@ class VaultSecrets(Component):
         if vault_id is None:
             vault_id, key_id = self._make_vault(compartment_id, protect, tags)
         self.vault_id, self.names, self.versions = Output.from_input(vault_id), {}, {}
-        for owner, key in ((owner, key) for owner in values for key in values[owner]):
+        for owner, key in [(owner, key) for owner, keys in values.items() for key in keys]:
             path = f"{owner}.{key}"
             content = Output.secret(values[owner][key]).apply(plain_errors()(partial(encode_secret, path)))
             secret = oci.vault.Secret(

@@ -64,7 +64,7 @@ def buckets_are_encrypted(bucket: Resource, stack: Stack) -> Iterator[str]:
 @rule(
     *S3_BUCKETS,
     why="S3 also answers plain HTTP, which shows the data to the network.",
-    fix="Attach a BucketPolicy that denies s3:* on the bucket's objects to everyone when aws:SecureTransport is false.",
+    fix="Attach a BucketPolicy that denies everyone s3:* on its objects when aws:SecureTransport is false.",
     needs_stack=True,
 )
 def buckets_demand_tls(bucket: Resource, stack: Stack) -> Iterator[str]:

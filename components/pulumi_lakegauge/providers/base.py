@@ -22,5 +22,9 @@ class CatalogProvider(dynamic.ResourceProvider):
 
     def diff(self, _id: str, _olds: Props, _news: Props) -> dynamic.DiffResult:
         changed = [key for key, value in _news.items() if key != "__provider" and _olds.get(key) != value]
-        moved = [key for key in changed if key in ("catalog", "namespace")]
-        return dynamic.DiffResult(changes=bool(changed), replaces=moved)
+        return dynamic.DiffResult(changes=bool(changed), replaces=moves(_olds, _news))
+
+
+def moves(olds: Props, news: Props) -> list[str]:
+    """The inputs that now name another place. The catalog ignores case."""
+    return [key for key in ("catalog", "namespace") if olds.get(key, "").casefold() != news[key].casefold()]

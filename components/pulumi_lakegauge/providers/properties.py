@@ -9,7 +9,7 @@ from pulumi.runtime.rpc import UNKNOWN
 from lakegauge.errors import LakegaugeError, SpecError
 from lakegauge.spec.properties import Property
 from pulumi_lakegauge.providers import claims
-from pulumi_lakegauge.providers.base import CatalogProvider, Props
+from pulumi_lakegauge.providers.base import CatalogProvider, Props, moves
 from pulumi_lakegauge.providers.namespace import Namespace
 
 
@@ -54,8 +54,8 @@ class PropertiesProvider(CatalogProvider):
     def _objections(self, olds: Props, news: Props) -> Iterator[str]:
         if UNKNOWN in (news["catalog"], news["namespace"]):
             return
-        stays = all(olds.get(key) == news[key] for key in ("catalog", "namespace"))
-        before, namespace = _declared(olds) if stays else {}, self._namespace(news)
+        before = {} if moves(olds, news) else _declared(olds)
+        namespace = self._namespace(news)
         for name, wanted in _declared(news).items():
             if name in before:
                 objection = claims.objection_to_edit(before[name], wanted)

@@ -1,0 +1,209 @@
+import base64
+import json
+
+import pulumi
+import pytest
+from pulumi.runtime.rpc import is_rpc_secret
+
+from lakegauge.spec.manifest import Manifest
+from lakegauge_sandbox.oci import tenancy
+from pulumi_lakegauge import Access, Grant, Lakehouse, Settings, Storage, VaultSecrets
+from tests.components.mocked import FLIGHTS, OCI, WALLET, deploy, flights_spec, write_wallet
+
+SECRETS = {"adw": {"password": "marker-password"}}
+
+
+@pytest.fixture(scope="module")
+def wallet(tmp_path_factory):
+    return write_wallet(tmp_path_factory.mktemp("wallet") / "Wallet.zip")
+
+
+def lakehouse(spec, stack="dev", config=None, **settings):
+    def program():
+        return Lakehouse(
+            "lake", spec=spec, secrets=SECRETS, settings=Settings(platform="host", **settings)
+        ).outputs
+
+    return deploy(program, stack=stack, config=config)
+
+
+@pytest.fixture(scope="module")
+def deployed(wallet):
+    return lakehouse(flights_spec(wallet), config={"oci:configFileProfile": "DEPLOYER"})
+
+
+def manifest_of(resources):
+    (stored,) = (one for one in resources.of("StorageObject") if "content" in one.inputs)
+    return Manifest.from_json(stored.inputs["content"])
+
+
+def test_each_wallet_file_and_credential_is_a_secret_that_the_manifest_names(deployed):
+    resources, _ = deployed
+    stored = {one.inputs["secretName"]: one.inputs["secretContent"] for one in resources.of("Secret")}
+    assert all(map(is_rpc_secret, stored.values()))
+    names = manifest_of(resources).secrets["adw"]
+    contents = {key: base64.b64decode(stored[name]["value"]["content"]) for key, name in names.items()}
+    assert contents == WALLET | {"password": b"marker-password"}
+
+
+def test_the_function_is_configured_with_the_manifests_address_alone(deployed, wallet):
+    resources, outputs = deployed
+    assert resources.one("Function").inputs["config"] == {"LAKEGAUGE_SPEC": outputs["spec_url"]}
+    assert wallet not in manifest_of(resources).to_json()
+    assert manifest_of(resources).data_bucket == outputs["data_bucket"]
+
+
+def test_iam_is_written_in_the_home_region_with_the_stacks_credentials(deployed):
+    resources, _ = deployed
+    home = resources.one("oci")
+    assert (home.inputs["region"], home.inputs["configFileProfile"]) == ("uk-london-1", "DEPLOYER")
+    in_home = {one.kind for one in resources if home.name in one.request.provider}
+    assert in_home == {"DynamicGroup", "Policy"}
+    assert all(home.name in policy.request.provider for policy in resources.of("Policy"))
+
+
+def test_nothing_calls_the_function_before_its_grants_exist(deployed):
+    order = [one.name for one in deployed[0] if one.request.custom]
+    steps = [
+        "lake-access-services-1",
+        "lake-function-manifest",
+        "lake-labels",
+        "lake-access-function-1",
+        "lake-triggers-tasks",
+    ]
+    assert [name for name in order if name in steps] == steps
+
+
+def test_only_the_data_bucket_outlives_the_stack_and_only_its_reports_and_profiles_expire(deployed):
+    resources, _ = deployed
+    assert [one.name for one in resources if one.request.retainOnDelete] == ["lake-storage-data"]
+    (rule,) = resources.one("ObjectLifecyclePolicy").inputs["rules"]
+    assert rule["objectNameFilter"] == {"inclusionPatterns": ["profiles/*", "reports/*"]}
+
+
+def test_production_protects_what_holds_data(deployed, wallet):
+    resources, _ = lakehouse(flights_spec(wallet), stack="eu", environment="production")
+    assert {one.kind for one in resources if one.request.protect} == {"Bucket", "Key", "Vault"}
+    assert not any(one.request.protect for one in deployed[0])
+
+
+def test_no_name_is_shared_with_another_life_of_the_stack(deployed, wallet):
+    def names(resources):
+        named = [one for one in resources if one.kind != "Function"]  # it is named within its application
+        return {
+            one.inputs[key]
+            for one in named
+            for key in ("name", "displayName", "secretName")
+            if key in one.inputs
+        }
+
+    assert len(names(deployed[0])) > 12
+    assert names(deployed[0]).isdisjoint(names(lakehouse(flights_spec(wallet))[0]))
+
+
+def test_what_exists_is_used_and_not_made(wallet):
+    existing = {"vault": tenancy.VAULT, "key": tenancy.KEY, "data_bucket": "kept"}
+    resources, _ = lakehouse(
+        flights_spec(wallet, oci=OCI | existing, alerts={"topic": "ocid1.onstopic.oc1..a"})
+    )
+    assert {"Key", "NotificationTopic", "ObjectLifecyclePolicy", "Vault"}.isdisjoint(
+        one.kind for one in resources
+    )
+    manifest = manifest_of(resources)
+    assert (manifest.vault, manifest.data_bucket) == (tenancy.VAULT, "kept")
+    assert (manifest.topic, manifest.topic_endpoint) == ("ocid1.onstopic.oc1..a", "https://old.example.com")
+
+
+def test_export_makes_no_iam_and_hands_over_the_same_grants(deployed, wallet):
+    resources, outputs = lakehouse(flights_spec(wallet), iam="export")
+    assert resources.of("Policy") == resources.of("DynamicGroup") == []
+    (group,) = outputs["iam"]["dynamic_groups"]
+    assert group["matching_rule"] == f"resource.id = '{outputs['function_id']}'"
+    statements = outputs["iam"]["statements"]
+    assert len(statements) == sum(len(policy.inputs["statements"]) for policy in deployed[0].of("Policy"))
+    assert statements[0].endswith("target.bucket.name=/lake-storage-dev-code-*/}")
+    assert statements[2].startswith(f"Allow dynamic-group {group['name']} to read secret-bundles")
+
+
+def test_500_datasets_make_no_more_resources_than_one(deployed, wallet):
+    datasets = {f"d{number}": FLIGHTS | {"catalog": f"ADW/S/T{number}"} for number in range(500)}
+    resources, _ = lakehouse(flights_spec(wallet, datasets=datasets))
+    assert len(resources) == len(deployed[0])
+    assert len(resources.one("CatalogLabels").inputs["paths"]) == 500
+
+
+def test_the_alarms_watch_this_function_and_this_deployments_sweep(deployed):
+    resources, outputs = deployed
+    queries = {alarm.inputs["namespace"]: alarm.inputs["query"] for alarm in resources.of("Alarm")}
+    assert f'resourceId = "{outputs["function_id"]}"' in queries["oci_faas"]
+    assert f'deployment = "{manifest_of(resources).name}"' in queries["lakegauge"]
+
+
+def test_the_rest_task_gets_an_address_and_a_body(deployed):
+    _, outputs = deployed
+    assert (
+        outputs["invoke_url"]
+        == "https://functions.example.com/20181201/functions/ocid1.lake-function/actions/invoke"
+    )
+    assert json.loads(outputs["rest_body"]) == {"dataset": "flights", "outcome": "success"}
+
+
+@pytest.mark.parametrize(
+    ("sections", "message"),
+    [
+        ({"oci": None}, "oci: this is required to deploy"),
+        ({"warehouses": {"adw": {"kind": "adw", "user": "A"}}}, "warehouses.adw: give a wallet"),
+        (
+            {"warehouses": {"adw": {"kind": "adw", "user": "A", "wallet": "gone.zip"}}},
+            "warehouses.adw.wallet: cannot read gone.zip",
+        ),
+        (
+            {"oci": OCI | {"data_bucket": "b"}, "datasets": {"d": {"after": {"bucket": "b"}}}},
+            "would call itself",
+        ),
+        (
+            {"datasets": {"d": {"monitor": {"source": {"path": "oci://a' or 'b@ns/x"}}}}},
+            "is no bucket's name",
+        ),
+        ({"datasets": {"d": {"monitor": {"source": {"path": "day.csv"}}}}}, "cannot reach day.csv"),
+    ],
+)
+def test_a_spec_that_cannot_work_is_refused_before_any_resource(wallet, sections, message):
+    def program():
+        with pytest.raises(pulumi.RunError, match=message):
+            Lakehouse("lake", spec=flights_spec(wallet, **sections), secrets=SECRETS)
+
+    assert [one.kind for one in deploy(program)[0] if one.kind != "Stack"] == []
+
+
+def test_components_work_alone_under_a_callers_parent_and_options():
+    def program():
+        mine = pulumi.ComponentResource("acme:index:Platform", "platform")
+        options = pulumi.ResourceOptions(parent=mine, protect=True)
+        Storage("files", compartment_id="c", opts=options)
+        VaultSecrets(
+            "keys", compartment_id="c", values={"api": {"token": pulumi.Output.from_input("t")}}, opts=options
+        )
+
+    resources, _ = deploy(program)
+    made = [one for one in resources if one.type.startswith("oci:")]
+    assert sorted(one.kind for one in made) == ["Bucket", "Bucket", "Key", "Secret", "Vault"]
+    assert all(
+        one.request.protect and "acme:index:Platform$lakegauge:index:" in one.request.parent for one in made
+    )
+
+
+def test_statements_are_split_at_the_limit_and_rise_to_the_tenancy_when_they_span_compartments():
+    def program():
+        access = Access("iam", tenancy_id="root", home_region="uk-london-1")
+        access.allow("near", [Grant("group A", "read objects", "one", [("v", f"b{n}")]) for n in range(51)])
+        access.allow(
+            "far", [Grant("group A", "read objects", place, [("v", "b")]) for place in ("one", "two")]
+        )
+
+    policies = {one.name: one.inputs for one in deploy(program)[0].of("Policy")}
+    assert {name: (one["compartmentId"], len(one["statements"])) for name, one in policies.items()} == {
+        "iam-near-1": ("one", 50),
+        "iam-near-2": ("one", 1),
+        "iam-far-1": ("root", 2),
+    }

@@ -1,0 +1,79 @@
+"""The rules as Pulumi's own classes call them. The real CLI runs them in tests/components/test_deployment.py."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from pulumi_policy.proxy import UNKNOWN_STRING_VALUE, unknown_checking_proxy
+
+from lakegauge.errors import SpecError
+from lakegauge_policies import RULES
+from lakegauge_policies.pack import policies
+from lakegauge_policies.waivers import Waivers
+
+BROAD = "Allow group A to manage all-resources in compartment X"
+POLICY = SimpleNamespace(
+    resource_type="oci:Identity/policy:Policy",
+    name="admins",
+    urn="urn:pulumi:dev::p::oci:Identity/policy:Policy::admins",
+    props=unknown_checking_proxy({"statements": [UNKNOWN_STRING_VALUE, BROAD]}),
+    opts=SimpleNamespace(protect=False),
+    property_dependencies={},
+)
+
+
+def load(tmp_path, waiver):
+    (tmp_path / "waivers.yaml").write_text(f"waivers: [{waiver}]")
+    return Waivers.load(tmp_path / "waivers.yaml")
+
+
+def reports(waivers, name, args):
+    said = []
+    (policy,) = (policy for policy in policies(waivers) if policy.name == name)
+    policy.validate(args, lambda message, _urn: said.append(message))
+    return said
+
+
+def test_a_known_statement_is_judged_beside_an_unknown_one_and_the_fix_is_given():
+    (message,) = reports(Waivers(), "oci-grants-are-bound", POLICY)
+    assert message.startswith(f"Here it grants all-resources: {BROAD}.\nFix: Name the resource type")
+
+
+def test_a_waiver_lifts_the_rule_and_stays_visible(tmp_path):
+    waivers = load(
+        tmp_path, "{rule: oci-grants-are-bound, resource: admins, reason: They run this compartment.}"
+    )
+    assert reports(waivers, "oci-grants-are-bound", POLICY) == []
+    assert reports(waivers, "waived", SimpleNamespace(resources=[POLICY])) == [
+        f"oci-grants-are-bound: it grants all-resources: {BROAD}.\nReason: They run this compartment."
+    ]
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [
+        "rule: oci-grants-are-bound, resource: admins, stack: prod",
+        "rule: oci-grants-are-bound, resource: others",
+        "rule: resources-are-tagged, resource: admins",
+    ],
+)
+def test_a_waiver_reaches_no_further_than_it_says(tmp_path, scope):
+    assert reports(load(tmp_path, f"{{{scope}, reason: They run it.}}"), "oci-grants-are-bound", POLICY)
+
+
+@pytest.mark.parametrize(
+    ("waiver", "message"),
+    [
+        ("{rule: staging-expires, resource: a}", r"waivers\[0\].reason: this is required"),
+        ("{rule: staging-expires, resource: a, reason: todo}", "three words or more"),
+        ("{rule: staging-expire, resource: a, reason: It is emptied.}", "Did you mean 'staging-expires'"),
+    ],
+)
+def test_a_waiver_needs_a_real_rule_and_a_written_reason(tmp_path, waiver, message):
+    with pytest.raises(SpecError, match=message):
+        load(tmp_path, waiver)
+
+
+def test_the_manual_lists_every_rule():
+    manual = (Path(__file__).parents[2] / "docs/policies.md").read_text()
+    assert [rule.name for rule in RULES if f"`{rule.name}`" not in manual] == []
