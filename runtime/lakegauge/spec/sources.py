@@ -1,13 +1,61 @@
 """Where a monitor's rows come from."""
 
-from typing import Self
+import codecs
+import re
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
+from lakegauge.errors import SpecError
 from lakegauge.spec.base import Location, Model, Name, exactly_one
 
+MAX_PARTITIONS = 10_000
+PARTITION_SIZE = 256 * 2**20
 
-class Source(Model):
+
+def parse_size(given: object) -> int:
+    """Bytes, from text such as `10 MiB` or `2 GB`. A bare number is KiB, as in Oracle ML Insights."""
+    size = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b?|(b))?\s*", str(given).lower())
+    if size is None or not float(size[1]):
+        raise SpecError(f"{given!r} is no size. Give KiB as a number, or text such as '10 MiB'.")
+    number, prefix, binary, in_bytes = size.groups()
+    unit = (1024 if binary else 1000) ** ("kmgt".index(prefix) + 1) if prefix else 1 if in_bytes else 1024
+    return max(round(float(number) * unit), 1)
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(f"unknown encoding {name!r}. Give one such as utf-8, cp1252 or utf-16.") from None
+
+
+Size = Annotated[int, BeforeValidator(parse_size), PlainSerializer(lambda size: f"{size} B")]
+
+
+class FileOptions(Model):
+    """What a file does not say about itself. Whatever is left out is worked out from the file."""
+
+    format: Literal["csv", "jsonl", "parquet"] | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    header: bool | None = None
+    """Whether the table's first row holds the names."""
+    null_values: tuple[str, ...] | None = None
+    """The words that mean null, in place of the usual ones. An empty cell always does."""
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    """Whether 01/02/2024 is the first of February."""
+    as_text: bool | tuple[str, ...] = False
+    """All columns, or these, stay just as they are typed. Only given `null_values` are null in them."""
+
+    def keeps_as_text(self, column: str) -> bool:
+        if isinstance(self.as_text, bool):
+            return self.as_text
+        return column.casefold() in map(str.casefold, self.as_text)
+
+
+class Source(FileOptions):
     path: Location | None = None
     """A file, glob, folder or URL."""
     warehouse: Name | None = None
@@ -17,6 +65,9 @@ class Source(Model):
     """Values for the query's `:name` placeholders."""
     partition_by: str | None = None
     """The column by whose ranges a warehouse is read in parallel."""
+    partitions: Annotated[int, Field(ge=1, le=MAX_PARTITIONS)] | None = None
+    """How many ranges. It wins over `partition_size`."""
+    partition_size: Size | None = None
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -25,4 +76,14 @@ class Source(Model):
             raise ValueError("a query needs a warehouse.")
         if self.binds and self.query is None:
             raise ValueError("binds go with a query.")
+        if (self.partitions or self.partition_size) and self.partition_by is None:
+            raise ValueError("partitions and partition_size need partition_by.")
+        return self
+
+    @model_validator(mode="after")
+    def _only_keys_of_its_kind(self) -> Self:
+        foreign = ["warehouse", "partition_by"] if self.path else FileOptions.model_fields
+        for key in foreign:
+            if getattr(self, key) != Source.model_fields[key].default:
+                raise ValueError(f"{key} goes with {'a table or a query' if self.path else 'a path'}.")
         return self

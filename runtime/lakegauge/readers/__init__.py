@@ -1,0 +1,73 @@
+"""Files, frames and queries, all as partitions of Arrow batches."""
+
+import os
+import sys
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.readers.addresses import reader_at
+from lakegauge.readers.files import FileReader
+from lakegauge.readers.frames import DaskReader, StreamReader, TableReader, from_pandas
+from lakegauge.readers.queries import QueryReader
+from lakegauge.readers.scan import Partition, Reader, Scan
+from lakegauge.spec.sources import PARTITION_SIZE, Source
+from lakegauge.warehouses import Warehouse
+
+__all__ = [
+    "FileReader",
+    "Partition",
+    "QueryReader",
+    "Reader",
+    "Scan",
+    "declared_reader",
+    "open_reader",
+]
+
+
+def open_reader(source: object) -> Reader:
+    """A reader for a path, glob, folder or URL (or a list of them), a frame, or an Arrow table or stream."""
+    if isinstance(source, Reader):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return reader_at(os.fspath(source))
+    if isinstance(source, list | tuple) and all(isinstance(item, str | os.PathLike) for item in source):
+        return FileReader(source)
+    if isinstance(source, pa.Table | pa.RecordBatch) or _is(source, "polars", "DataFrame"):
+        return TableReader(pa.table(source))
+    if _is(source, "pandas", "DataFrame"):
+        return TableReader(from_pandas(source))
+    if _is(source, "dask.dataframe", "DataFrame"):
+        return DaskReader(source)
+    if hasattr(source, "__arrow_c_stream__"):
+        return StreamReader(source)
+    raise SpecError(
+        f"A {type(source).__name__} cannot be read. Give a path, a URL, a pandas, Polars or Dask frame, "
+        "or an Arrow table or stream."
+    )
+
+
+def declared_reader(source: Source, warehouses: Mapping[str, Warehouse]) -> Reader:
+    """The reader that a monitor's `source` describes."""
+    if source.path is not None:
+        return reader_at(source.path, source)
+    if source.warehouse is None:
+        raise SpecError(f"The table {source.table} needs a warehouse. Name one in the monitor's source.")
+    if source.warehouse not in warehouses:
+        hint = did_you_mean(source.warehouse, warehouses) or " Declare it in a spec, under warehouses."
+        raise SpecError(f"There is no warehouse {source.warehouse!r}.{hint}")
+    warehouse = warehouses[source.warehouse]
+    return QueryReader(
+        warehouse,
+        source.query or f"SELECT * FROM {warehouse.dialect.table(source.table or '')}",
+        source.binds,
+        partition_by=source.partition_by,
+        partitions=source.partitions,
+        partition_size=source.partition_size or PARTITION_SIZE,
+    )
+
+
+def _is(source: object, module: str, name: str) -> bool:
+    """Like isinstance, for a library that need not be installed and is slow to import."""
+    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))

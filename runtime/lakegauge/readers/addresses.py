@@ -1,0 +1,47 @@
+"""A source written as one piece of text, with its options behind it: `sales.csv?encoding=cp1252`."""
+
+import os
+import re
+from urllib.parse import unquote
+
+from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.readers.files import FileReader
+from lakegauge.readers.queries import QueryReader
+from lakegauge.readers.scan import Reader
+from lakegauge.spec.documents import validate
+from lakegauge.spec.sources import FileOptions
+
+_WITH_OPTIONS = re.compile(r"(.+?)\?(\w+=[^&]*(?:&\w+=[^&]*)*)")
+_LISTS = ("null_values", "as_text")
+
+
+def reader_at(address: str, options: FileOptions | None = None) -> Reader:
+    location, given = _split(address)
+    if location.lower().endswith((".duckdb", ".ddb")):
+        return _duckdb_table(location, given)
+    typed = {
+        key: text.split(",") if key in _LISTS and text != "true" else text for key, text in given.items()
+    }
+    declared = options.model_dump(include=set(FileOptions.model_fields)) if options else {}
+    return FileReader(location, validate(FileOptions, declared | typed, location))
+
+
+def _split(address: str) -> tuple[str, dict[str, str]]:
+    found = _WITH_OPTIONS.fullmatch(address)
+    if found is None or os.path.lexists(address):
+        return address, {}
+    pairs = (pair.split("=", 1) for pair in found[2].split("&"))
+    return found[1], {key: unquote(text) for key, text in pairs}
+
+
+def _duckdb_table(path: str, given: dict[str, str]) -> Reader:
+    from lakegauge.warehouses.duckdb import DuckDb
+
+    for key in given.keys() - {"table"}:
+        raise SpecError(f"{path}: a DuckDB file takes no {key!r}.{did_you_mean(key, ['table'])}")
+    database = DuckDb(os.path.basename(path), path)  # noqa: PTH119
+    tables = [given["table"]] if given else database.tables()
+    if len(tables) != 1:
+        known = f" It has {', '.join(tables)}." if tables else ""
+        raise SpecError(f"{path} has {len(tables)} tables. Name one, as in '{path}?table=NAME'.{known}")
+    return QueryReader.of_table(database, tables[0])

@@ -1,0 +1,36 @@
+"""Naming columns, and comparing one with a time."""
+
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
+
+import pyarrow as pa
+
+from lakegauge.errors import SpecError
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Name the unnamed by position and number the repeats, so that no column hides another."""
+    given = [name or f"column_{position}" for position, name in enumerate(names, 1)]
+    reserved = set(given)
+    taken: dict[str, None] = {}
+    for name in given:
+        unused, repeat = name, 1
+        while unused in taken or (repeat > 1 and unused in reserved):
+            repeat += 1
+            unused = f"{name}_{repeat}"
+        taken[unused] = None
+    return list(taken)
+
+
+def as_bound(moment: datetime | None, column: pa.Field) -> date | None:
+    """A window's edge in a column's terms: an instant if it has a zone, else the edge's own wall clock."""
+    if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
+        raise SpecError(f"A window needs dates or timestamps, and {column.name!r} holds {column.type}.")
+    if moment is None:
+        return None
+    if pa.types.is_date(column.type):
+        # A date stands for its midnight, so it is on the far side of an edge later in that day.
+        return moment.date() + timedelta(days=moment.time() != time.min)
+    if column.type.tz is None:
+        return moment.replace(tzinfo=None)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,118 @@
+"""Data that is already in Python: Arrow tables and streams, pandas frames and Dask frames."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from lakegauge.errors import SourceError
+from lakegauge.readers.columns import distinct_names
+from lakegauge.readers.scan import BATCH_ROWS, Reader, Scan
+
+_PARTITION_ROWS = 2 * BATCH_ROWS
+
+
+@dataclass(frozen=True)
+class TableReader(Reader):
+    table: pa.Table
+
+    @contextmanager
+    def open(self) -> Iterator[Scan]:
+        table = self.table.rename_columns(distinct_names(self.table.column_names))
+        slices = [_Slice(table.slice(row, _PARTITION_ROWS)) for row in range(0, len(table), _PARTITION_ROWS)]
+        yield Scan(table.schema, slices, rows=len(table))
+
+
+@dataclass(frozen=True)
+class _Slice:
+    table: pa.Table
+
+    def __call__(self) -> Iterator[pa.RecordBatch]:
+        yield from self.table.to_batches(BATCH_ROWS)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Pickled as it is, a slice would take its whole table along.
+        return _Slice, (pa.Table.from_batches(map(_compact, self()), self.table.schema),)
+
+
+def _compact(batch: pa.RecordBatch) -> pa.RecordBatch:
+    return pa.concat_batches([batch, batch.slice(0, 0)])
+
+
+class StreamReader(Reader):
+    """Anything that exports an Arrow stream, such as a Polars frame or a DuckDB relation."""
+
+    def __init__(self, source: object) -> None:
+        self._source = source
+        self._gave_rows = False
+
+    @contextmanager
+    def open(self) -> Iterator[Scan]:
+        stream = pa.RecordBatchReader.from_stream(self._source)
+        names = distinct_names(stream.schema.names)
+        schema = stream.schema.empty_table().rename_columns(names).schema
+        yield Scan(schema, [partial(self._read, stream, names)], portable=False)
+
+    def _read(self, stream: pa.RecordBatchReader, names: list[str]) -> Iterator[pa.RecordBatch]:
+        gave_rows_before, self._gave_rows = self._gave_rows, False
+        for batch in stream:
+            for row in range(0, len(batch), BATCH_ROWS):
+                self._gave_rows = True
+                yield batch.slice(row, BATCH_ROWS).rename_columns(names)
+        if gave_rows_before and not self._gave_rows:
+            raise SourceError("This needs a second pass, and the stream can be read once. Pass a table.")
+
+
+@dataclass(frozen=True)
+class DaskReader(Reader):
+    frame: Any
+
+    @contextmanager
+    def open(self) -> Iterator[Scan]:
+        parts = self.frame.to_delayed()
+        # Dask's own idea of a column of objects is always text, so the first rows are asked instead.
+        sample = from_pandas(self.frame.head(1_000, npartitions=1)).schema
+        declared = from_pandas(self.frame._meta_nonempty).schema
+        fields = [d if pa.types.is_null(s.type) else s for s, d in zip(sample, declared, strict=True)]
+        schema = pa.schema(field.with_type(_roomy(field.type)) for field in fields)
+        yield Scan(schema, [partial(_computed, part, schema) for part in parts])
+
+
+def _roomy(kind: pa.DataType) -> pa.DataType:
+    """A type that later partitions fit too: they may have longer decimals and other categories."""
+    if pa.types.is_dictionary(kind):
+        return kind.value_type
+    return pa.decimal128(38, kind.scale) if pa.types.is_decimal128(kind) else kind
+
+
+def _computed(part: Any, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    table = from_pandas(part.compute(scheduler="synchronous"))
+    try:
+        yield from table.cast(schema).to_batches(BATCH_ROWS)
+    except (pa.ArrowException, ValueError):
+        raise SourceError(
+            "The Dask frame's partitions differ in their types. Align them with astype()."
+        ) from None
+
+
+def from_pandas(frame: Any) -> pa.Table:
+    """NaN is null, as it is to pandas. An index counts as data only if it has a name of its own."""
+    indexed = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    columns = [(name, frame.index.get_level_values(name).to_series()) for name in indexed]
+    columns += frame.items()
+    names = distinct_names(str(name) for name, _ in columns)
+    return pa.table([_from_series(series) for _, series in columns], names=names)
+
+
+def _from_series(series: Any) -> pa.Array:
+    try:
+        values = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        values = None
+    if values is None or isinstance(values.type, pa.ExtensionType):
+        # Mixed objects, periods and intervals have no Arrow type of their own, but they all have a text.
+        return pa.array(series.astype(object).map(str), pa.string(), mask=series.isna().to_numpy())
+    return values

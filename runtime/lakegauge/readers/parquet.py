@@ -1,0 +1,94 @@
+"""Parquet, streamed by row group."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from lakegauge.errors import SourceError
+from lakegauge.metrics import batch_rows
+from lakegauge.readers.columns import distinct_names
+from lakegauge.readers.locations import File
+from lakegauge.readers.scan import BATCH_ROWS, Scan
+from lakegauge.spec.sources import FileOptions
+
+_BATCH_BYTES = 64 * 2**20
+_MOST_PARTITIONS_PER_FILE = 64  # each carries the file's footer to its worker
+
+# Spark's INT96 overflows past the year 287,000, and writes a negative day and time of day. Arrow takes both
+# for unsigned, which moves such a value by a fixed amount, into one band of years before 220,000 BC.
+_SPARK_SHIFT = (2**32 * 86_400_000_000 + 2**64 // 1000) % 2**64
+_SPARK_BAND_END = _SPARK_SHIFT - 2**63
+
+
+def scan_parquet(files: Sequence[File], options: FileOptions) -> list[Scan]:
+    with ThreadPoolExecutor(8) as pool:
+        return list(pool.map(_scan, files))
+
+
+def _scan(file: File) -> Scan:
+    with _opened(file) as parquet:
+        footer, stored = parquet.metadata, parquet.schema_arrow
+    schema = pa.schema(zip(distinct_names(stored.names), stored.types, strict=True))
+    partitions = [partial(_read, file, footer, groups, schema) for groups in _runs_of_groups(footer)]
+    return Scan(schema, partitions, rows=footer.num_rows)
+
+
+def _runs_of_groups(footer: pq.FileMetaData) -> Iterator[list[int]]:
+    """Small row groups go together, since an engine has a fixed cost for each batch."""
+    enough = max(BATCH_ROWS, footer.num_rows // _MOST_PARTITIONS_PER_FILE)
+    run, rows = [], 0
+    for index in range(footer.num_row_groups):
+        run.append(index)
+        rows += footer.row_group(index).num_rows
+        if rows >= enough:
+            yield run
+            run, rows = [], 0
+    if rows:
+        yield run
+
+
+def _read(
+    file: File, footer: pq.FileMetaData, groups: list[int], schema: pa.Schema
+) -> Iterator[pa.RecordBatch]:
+    sizes = [footer.row_group(index) for index in groups]
+    row_bytes = max(group.total_byte_size // max(group.num_rows, 1) for group in sizes)
+    size = max(min(batch_rows(schema), _BATCH_BYTES // max(row_bytes, 1)), 1)
+    int96 = {column.path for column in footer.schema if column.physical_type == "INT96"}
+    with _opened(file, footer) as parquet:
+        for batch in parquet.iter_batches(size, groups, use_threads=False):
+            columns = zip(schema.names, batch.columns, strict=True)
+            yield pa.record_batch(
+                {n: _as_spark_meant(values) if n in int96 else values for n, values in columns}
+            )
+
+
+def _as_spark_meant(times: pa.Array) -> pa.Array:
+    micros = times.view(pa.int64())
+    moved = pc.less(micros, _SPARK_BAND_END)
+    return pc.if_else(moved, pc.subtract(micros, _SPARK_SHIFT), micros).view(times.type)
+
+
+@contextmanager
+def _opened(file: File, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
+    with file.open(unpack=False) as stream:
+        try:
+            yield pq.ParquetFile(
+                stream,
+                metadata=footer,
+                # On a disk, page by page, so that a huge row group is never held whole.
+                buffer_size=2**18 if file.is_local else 2**22,
+                pre_buffer=False,
+                # In nanoseconds, the default, the year 9999 would wrap round to 1816.
+                coerce_int96_timestamp_unit="us",
+                arrow_extensions_enabled=False,
+                page_checksum_verification=True,
+            )
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise SourceError(
+                f"{file.url} is not Parquet, or is damaged or cut short. Write it again."
+            ) from None

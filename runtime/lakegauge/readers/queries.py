@@ -1,0 +1,133 @@
+"""A warehouse's query, read in ranges of one column over several connections."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
+from typing import Any, Self
+
+import pyarrow as pa
+
+from lakegauge.errors import SpecError
+from lakegauge.metrics import find_column
+from lakegauge.readers.columns import as_bound
+from lakegauge.readers.scan import Reader, Scan
+from lakegauge.spec.sources import MAX_PARTITIONS, PARTITION_SIZE
+from lakegauge.warehouses import BATCH_ROWS, Session, Warehouse
+from lakegauge.warehouses.contract import require_time_left
+from lakegauge.warehouses.query import Query
+
+_SAMPLE_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class QueryReader(Reader):
+    warehouse: Warehouse
+    sql: str
+    binds: Mapping[str, object] = field(default_factory=dict, repr=False)
+    partition_by: str | None = None
+    partitions: int | None = None
+    """Wins over `partition_size`. A key with few values gives fewer."""
+    partition_size: int = PARTITION_SIZE
+    """In bytes of Arrow data, judged by the first rows."""
+    batch_rows: int | None = None
+    windows: tuple[tuple[str, datetime | None, datetime | None], ...] = ()
+    deadline: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if self.partitions is not None and not 1 <= self.partitions <= MAX_PARTITIONS:
+            raise SpecError(f"The number of partitions must be from 1 to {MAX_PARTITIONS:,}.")
+        if self.partition_size < 1 or (self.batch_rows is not None and self.batch_rows < 1):
+            raise SpecError("The size of a partition or a batch must be above zero.")
+
+    @classmethod
+    def of_table(cls, warehouse: Warehouse, table: str, **options: Any) -> Self:
+        return cls(warehouse, f"SELECT * FROM {warehouse.dialect.table(table)}", **options)
+
+    def within(self, column: str, start: datetime | None, end: datetime | None) -> Self:
+        return replace(self, windows=(*self.windows, (column, start, end)))
+
+    def until(self, deadline: datetime) -> Self:
+        return replace(self, deadline=deadline)
+
+    def extent(self, column: str) -> tuple[Any, Any] | None:
+        with self._connect() as session:
+            query, declared = self._query(session)
+            ends = query.extent(find_column(column, declared.names))
+            [found] = pa.Table.from_batches(session.batches(ends.sql, ends.binds)).to_pylist()
+        least, greatest = found.values()
+        return None if least is None else (least, greatest)
+
+    def duplicate_keys(self, columns: Sequence[str]) -> int:
+        with self._connect() as session:
+            query, declared = self._query(session)
+            return _number(session, query.duplicates([find_column(c, declared.names) for c in columns]))
+
+    @contextmanager
+    def open(self) -> Iterator[Scan]:
+        with self._connect() as session:
+            query, declared = self._query(session)
+            key = self._key(declared)
+            point = session.take_snapshot(query.sql, query.binds) if key else None
+            schema = session.fitted_schema(query.sql, query.binds)
+            rows = _number(session, query.count()) if key else None
+            parts = self._split(session, query, key, rows, schema) if key and rows else [query]
+        yield Scan(
+            schema,
+            [partial(self._read, part, schema, point) for part in parts],
+            snapshot=point is not None or len(parts) == 1,
+            max_concurrency=self.warehouse.max_connections,
+            rows=rows,
+        )
+
+    def _connect(self) -> AbstractContextManager[Session]:
+        return self.warehouse.connect(read_only=True, deadline=self.deadline)
+
+    def _query(self, session: Session) -> tuple[Query, pa.Schema]:
+        query = Query(self.warehouse.dialect, self.sql, self.binds)
+        declared = session.schema(query.sql, query.binds)
+        for column, start, end in self.windows:
+            times = declared.field(find_column(column, declared.names))
+            query = query.between(times.name, as_bound(start, times), as_bound(end, times))
+        return query, declared
+
+    def _key(self, declared: pa.Schema) -> str | None:
+        if self.partition_by is None:
+            return None
+        key = declared.field(find_column(self.partition_by, declared.names))
+        kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_date)
+        if not any(is_kind(key.type) for is_kind in (*kinds, pa.types.is_timestamp, pa.types.is_null)):
+            raise SpecError(
+                f"Partitions need a column of numbers or times, and {key.name!r} holds {key.type}."
+            )
+        return str(key.name)
+
+    def _split(self, session: Session, query: Query, key: str, rows: int, schema: pa.Schema) -> list[Query]:
+        count = self.partitions or math.ceil(rows * _row_bytes(session, query, schema) / self.partition_size)
+        if count <= 1:
+            return [query]
+        starts = query.tile_starts(key, min(count, MAX_PARTITIONS))
+        # Any ascending cuts cover every row once, so NaN, which has no order, is simply not one of them.
+        cuts = sorted({start for (start,) in session.rows(starts.sql, starts.binds) if start == start})
+        return query.cut(key, cuts[1:])
+
+    def _read(self, part: Query, schema: pa.Schema, point: int | None) -> Iterator[pa.RecordBatch]:
+        with self._connect() as session:
+            if point is not None:
+                session.use_snapshot(point)
+            for batch in session.batches(part.sql, part.binds, self.batch_rows or BATCH_ROWS, schema):
+                require_time_left(self.deadline)
+                yield batch
+
+
+def _number(session: Session, query: Query) -> int:
+    [(number,)] = session.rows(query.sql, query.binds)
+    return int(number)
+
+
+def _row_bytes(session: Session, query: Query, schema: pa.Schema) -> float:
+    first = query.first(_SAMPLE_ROWS)
+    sample = pa.Table.from_batches(session.batches(first.sql, first.binds, _SAMPLE_ROWS, schema), schema)
+    return float(sample.nbytes / max(sample.num_rows, 1))

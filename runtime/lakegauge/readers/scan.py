@@ -1,0 +1,115 @@
+"""The contract between a source and an engine: a schema, and partitions that stream Arrow batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lakegauge.metrics import find_column
+from lakegauge.readers.columns import as_bound
+from lakegauge.warehouses.contract import require_time_left
+
+BATCH_ROWS = 131_072
+
+Partition = Callable[[], Iterator[pa.RecordBatch]]
+Step = Callable[[pa.RecordBatch], pa.RecordBatch]
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One reading of a source. Every row is in exactly one partition, and every batch has the schema."""
+
+    schema: pa.Schema
+    partitions: Sequence[Partition]
+    snapshot: bool | None = None
+    """Whether all partitions see a database at one moment. None where there is no database."""
+    max_concurrency: int | None = None
+    """How many partitions may be read at once."""
+    rows: int | None = None
+    """Given where it is known before reading."""
+    portable: bool = True
+    """Whether partitions can be pickled and read in another process."""
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        for partition in self.partitions:
+            yield from partition()
+
+    def to_table(self) -> pa.Table:
+        return pa.Table.from_batches(self.batches(), self.schema)
+
+    def map(self, step: Step, schema: pa.Schema | None = None) -> "Scan":
+        """Pass each batch through a picklable step, which may drop rows or give another schema."""
+        partitions = [partial(_stepped, partition, step) for partition in self.partitions]
+        return replace(
+            self, schema=self.schema if schema is None else schema, partitions=partitions, rows=None
+        )
+
+
+class Reader(ABC):
+    """A source of rows. Only `open` must be written; a source that can do the rest better does."""
+
+    @abstractmethod
+    def open(self) -> AbstractContextManager[Scan]: ...
+
+    def within(self, column: str, start: datetime | None, end: datetime | None) -> "Reader":
+        """The rows from `start` up to, but without, `end`. A row with no time is in no window."""
+        return _Adjusted(self, partial(_keep_window, column, start, end))
+
+    def until(self, deadline: datetime) -> "Reader":
+        """The same rows, but reading ends with a DeadlineError when the time is up."""
+        return _Adjusted(self, lambda scan: replace(scan.map(partial(_in_time, deadline)), rows=scan.rows))
+
+    def extent(self, column: str) -> tuple[Any, Any] | None:
+        """A column's least and greatest value, if it has any."""
+        with self.open() as scan:
+            name = find_column(column, scan.schema.names)
+            ranges = [pc.min_max(batch[name]) for batch in scan.batches()]
+        ends = [end.as_py() for found in ranges for end in found.values() if end.is_valid]
+        return (min(ends), max(ends)) if ends else None
+
+    def duplicate_keys(self, columns: Sequence[str]) -> int | None:
+        """How many rows repeat an earlier row's key, if the source can count them itself."""
+        return None
+
+
+@dataclass(frozen=True)
+class _Adjusted(Reader):
+    reader: Reader
+    adjust: Callable[[Scan], Scan]
+
+    @contextmanager
+    def open(self) -> Iterator[Scan]:
+        with self.reader.open() as scan:
+            yield self.adjust(scan)
+
+
+def _stepped(partition: Partition, step: Step) -> Iterator[pa.RecordBatch]:
+    yield from map(step, partition())
+
+
+def _in_time(deadline: datetime, batch: pa.RecordBatch) -> pa.RecordBatch:
+    require_time_left(deadline)
+    return batch
+
+
+def _keep_window(column: str, start: datetime | None, end: datetime | None, scan: Scan) -> Scan:
+    field = scan.schema.field(find_column(column, scan.schema.names))
+    if pa.types.is_null(field.type):
+        return replace(scan, partitions=[], rows=0)
+    return scan.map(partial(_between, field.name, as_bound(start, field), as_bound(end, field)))
+
+
+def _between(name: str, start: object, end: object, batch: pa.RecordBatch) -> pa.RecordBatch:
+    times = batch[name]
+    keep = times.is_valid()
+    if start is not None:
+        keep = pc.and_(keep, pc.greater_equal(times, start))
+    if end is not None:
+        keep = pc.and_(keep, pc.less(times, end))
+    return batch.filter(keep)

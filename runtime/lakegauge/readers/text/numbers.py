@@ -1,0 +1,78 @@
+"""Numbers as people write them: with either decimal mark, thousands, a currency sign or brackets."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lakegauge.readers.text.spellings import Evidence, Spelling, all_match, casts, try_cast
+
+_CURRENCIES = "$€£¥₹"
+
+# A leading zero, a phone number's plus, or an E with neither point nor sign (0E0) marks a code.
+_WHOLE = r"(0|[1-9]\d*)"
+_NUMBER = (
+    rf"-?{_WHOLE}|\+{_WHOLE}\.\d*|\+(0|[1-9]\d{{0,6}})|-?{_WHOLE}\.\d*|[-+]?\.\d+"
+    rf"|[-+]?({_WHOLE}\.\d*|\.\d+)[eE][-+]?\d{{1,3}}|[-+]?{_WHOLE}[eE][-+]\d{{1,3}}|-?[1-9]e\d{{1,2}}"
+    r"|[-+]?(?i:nan|inf|infinity)"
+)
+
+
+@dataclass(frozen=True)
+class Numbers(Spelling):
+    """Evidence: the largest size, the most decimals, any float, any beyond int64, and each currency sign."""
+
+    point: str
+
+    def examine(self, cells: pa.Array) -> Evidence | None:
+        if (plain := self._plain(cells)) is None:
+            return None
+        signs = [plain is not cells and pc.match_substring(cells, s).true_count > 0 for s in _CURRENCIES]
+        largest = pc.max(pc.abs(plain.cast(pa.float64()))).as_py()
+        points = pc.find_substring(plain, ".")
+        after_points = pc.subtract(pc.subtract(pc.binary_length(plain), points), 1)
+        decimals = pc.max(after_points.filter(pc.greater_equal(points, 0))).as_py()
+        floating = not all_match(plain, r"[-\d.]+")
+        wide = decimals is None and not floating and largest > 9e18 and not casts(plain, pa.int64())
+        return (0 if floating else largest, -1 if decimals is None else decimals, floating, wide, *signs)
+
+    def type_for(self, evidence: Evidence) -> pa.DataType | None:
+        largest, decimals, floating, wide, *signs = evidence
+        if sum(signs) > 1:
+            return None
+        if not floating and decimals < 0:
+            return pa.int64() if not wide else pa.decimal128(38, 0) if largest < 1e38 else None
+        if not floating and largest >= 1e14 and largest * 10.0 ** min(decimals, 38) < 1e38:
+            return pa.decimal128(38, decimals)  # a float would drop the last digits
+        return pa.float64()
+
+    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
+        if self.point == "." and (values := try_cast(cells, kind)) is not None:
+            return values
+        return self._respelled(cells).cast(kind)
+
+    def rests_on_convention(self, evidence: Evidence) -> bool:
+        return bool(evidence[1] >= 0)
+
+    @property
+    def _separators(self) -> str:
+        return rf"[{',' if self.point == '.' else '.'}'’\x{{a0}}\x{{202f}}\x{{2009}}]"
+
+    def _plain(self, cells: pa.Array) -> pa.Array | None:
+        """The cells as a program would write them, if they all are numbers."""
+        if all_match(cells, rf"-?{_WHOLE}" + (r"(\.\d+)?" if self.point == "." else "")):
+            return cells
+        between, point = self._separators, f"[{self.point}]"
+        grouped = rf"[1-9]\d{{0,2}}({between}\d{{3}})+|[1-9]\d?({between}\d\d)+{between}\d{{3}}"
+        amount = rf"({grouped}|\d*)({point}\d*)?([eE][-+]?\d+)?"
+        amount = rf"({amount}|[{_CURRENCIES}] ?-?{amount}|{amount}[ \x{{a0}}]?[{_CURRENCIES}])"
+        if not all_match(cells, rf"[-+−]?({amount}|(?i:nan|inf|infinity))|\({amount}\)|{amount}-"):
+            return None
+        plain = self._respelled(cells, keep_plus=True)
+        return pc.utf8_ltrim(plain, "+") if all_match(plain, _NUMBER) else None
+
+    def _respelled(self, cells: pa.Array, keep_plus: bool = False) -> pa.Array:
+        cells = pc.replace_substring_regex(cells, f"{self._separators}|[{_CURRENCIES} ]", "")
+        cells = pc.replace_substring_regex(cells, r"^(?:\((.*)\)|−(.*)|(.*)-)$", r"-\1\2\3")
+        cells = pc.replace_substring(cells, self.point, ".")
+        return cells if keep_plus else pc.utf8_ltrim(cells, "+")

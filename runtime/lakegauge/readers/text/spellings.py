@@ -1,0 +1,75 @@
+"""The ways in which numbers, times and truth values are written.
+
+A spelling examines a batch of cells, and gives evidence if it can read every one. Evidence is a tuple of
+figures that merge by their maximum, so a column's type does not depend on where its batches were cut.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Evidence = tuple[Any, ...]
+
+
+class Spelling(ABC):
+    @abstractmethod
+    def examine(self, cells: pa.Array) -> Evidence | None:
+        """The cells are trimmed, and there is at least one and no null."""
+
+    @abstractmethod
+    def type_for(self, evidence: Evidence) -> pa.DataType | None: ...
+
+    @abstractmethod
+    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array: ...
+
+    def rests_on_convention(self, evidence: Evidence) -> bool:
+        """Whether someone used to another convention would have read other values."""
+        return False
+
+
+class Booleans(Spelling):
+    def examine(self, cells: pa.Array) -> Evidence | None:
+        return () if all_match(cells, "(?i:true|false)") else None
+
+    def type_for(self, evidence: Evidence) -> pa.DataType:
+        return pa.bool_()
+
+    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
+        return cells.cast(kind)
+
+
+class ClockTimes(Spelling):
+    def examine(self, cells: pa.Array) -> Evidence | None:
+        return () if all_match(cells, r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?") else None
+
+    def type_for(self, evidence: Evidence) -> pa.DataType:
+        return pa.time64("us")
+
+    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
+        return join("1970-01-01T", cells).cast(pa.timestamp("us")).cast(kind)
+
+
+def all_match(cells: pa.Array, pattern: str) -> bool:
+    """One search through all the cells joined, which is several times faster than one for each."""
+    if pc.match_substring_regex(cells[:8], f"^(?:{pattern})$").false_count:
+        return False
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(cells)], cells), "\x1f")
+    matches = pc.match_substring_regex(joined, rf"^(?:{pattern})(?:\x1f(?:{pattern}))*$")[0].as_py()
+    return bool(matches) and joined[0].as_buffer().to_pybytes().count(b"\x1f") == len(cells) - 1
+
+
+def join(*pieces: pa.Array | str) -> pa.Array:
+    return pc.binary_join_element_wise(*pieces, "")
+
+
+def try_cast(cells: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    try:
+        return cells.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def casts(cells: pa.Array, kind: pa.DataType) -> bool:
+    return try_cast(cells, kind) is not None

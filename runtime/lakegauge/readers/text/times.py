@@ -1,0 +1,108 @@
+"""Dates and timestamps as people write them. Each is respelled in ISO 8601, which Arrow checks strictly."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lakegauge.readers.text.spellings import Evidence, Spelling, all_match, casts, join, try_cast
+
+_ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[-+]\d\d:\d\d)?)?"
+_CLOCK = (
+    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
+    r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
+)
+_DAY, _MONTH, _NAME = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<month>[A-Z]{3,9})\.?"
+_YEAR, _ANY_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
+_UNMISTAKABLE = (
+    rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
+    rf"{_DAY}\.{_MONTH}\.{_YEAR}",
+    rf"{_DAY}[- /]{_NAME}[- /]{_ANY_YEAR}",
+    rf"{_NAME} {_DAY},? {_YEAR}",
+)
+_MONTH_NAMES = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
+_MONTHS = {
+    spelled: f"{number:02}"
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for spelled in (name, name[:3], name[:4], f"{number}", f"{number:02}")
+}
+
+
+@dataclass(frozen=True)
+class Times(Spelling):
+    """Evidence: any clock, zone, lack of zone, nanoseconds, far year, or day and month told by order."""
+
+    day_first: bool
+
+    def examine(self, cells: pa.Array) -> Evidence | None:
+        iso, by_order = (cells, False) if all_match(cells, _ISO) else self._as_iso(cells)
+        if iso.null_count:
+            return None
+        has_zone = pc.match_substring_regex(iso, r":\d\d(\.\d+)?(Z|[-+][\d:]+)$")
+        zoned, zoneless = pc.any(has_zone).as_py(), not pc.all(has_zone).as_py()
+        instants = pa.timestamp("ns", "UTC" if zoned else None)
+        far = not casts(iso, instants)
+        if far and not casts(_to_microseconds(iso), pa.timestamp("us", instants.tz)):
+            return None
+        has_clock = pc.max(pc.binary_length(iso)).as_py() > 10
+        nanoseconds = iso is not cells and pc.any(pc.match_substring_regex(iso, r"\.\d{6}0*[1-9]")).as_py()
+        return (has_clock, zoned, zoneless, nanoseconds, far, by_order)
+
+    def type_for(self, evidence: Evidence) -> pa.DataType | None:
+        has_clock, zoned, zoneless, nanoseconds, far, _ = evidence
+        if not has_clock:
+            return pa.date32()
+        if zoned and zoneless:
+            return None
+        return pa.timestamp("ns" if nanoseconds and not far else "us", "UTC" if zoned else None)
+
+    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
+        if (values := try_cast(cells, kind)) is not None:
+            return values
+        iso, _ = self._as_iso(cells)
+        return (iso if getattr(kind, "unit", None) == "ns" else _to_microseconds(iso)).cast(kind)
+
+    def rests_on_convention(self, evidence: Evidence) -> bool:
+        return bool(evidence[-1])
+
+    def _as_iso(self, cells: pa.Array) -> tuple[pa.Array, bool]:
+        """Null where a cell is no time. Also whether the order of day and month played a part."""
+        first, second = (_DAY, _MONTH) if self.day_first else (_MONTH, _DAY)
+        by_order = (rf"{first}/{second}/{_ANY_YEAR}", rf"{first}-{second}-{_YEAR}")
+        upper, iso, order_mattered = pc.ascii_upper(cells), pa.nulls(len(cells), pa.string()), False
+        for pattern in (*_UNMISTAKABLE, *by_order):
+            parts = pc.extract_regex(upper, f"^{pattern}{_CLOCK}$")
+            if parts.null_count < len(parts):
+                iso = pc.coalesce(iso, _assembled(parts))
+                order_mattered |= pattern in by_order
+            if iso.null_count == cells.null_count:
+                break
+        return iso, order_mattered
+
+
+def _assembled(parts: pa.StructArray) -> pa.Array:
+    part = dict(zip(parts.type.names, parts.flatten(), strict=True))
+
+    def padded(name: str) -> pa.Array:
+        return pc.ascii_lpad(part[name], 2, "0")
+
+    def if_given(name: str, text: pa.Array) -> pa.Array:
+        return pc.if_else(pc.equal(part[name], ""), "", text)
+
+    century = pc.if_else(pc.less(part["year"], "69"), "20", "19")  # as POSIX has it
+    year = pc.if_else(pc.equal(pc.binary_length(part["year"]), 2), join(century, part["year"]), part["year"])
+    month = pa.array(_MONTHS.values()).take(pc.index_in(part["month"], pa.array(_MONTHS)))
+    hour = padded("hour").cast(pa.int32())
+    past_noon = pc.and_(pc.equal(part["half"], "PM"), pc.less(hour, 12))
+    past_midnight = pc.and_(pc.equal(part["half"], "AM"), pc.equal(hour, 12))
+    hour = pc.if_else(past_noon, pc.add(hour, 12), pc.if_else(past_midnight, 0, hour))
+    clock = join(
+        *("T", pc.ascii_lpad(hour.cast(pa.string()), 2, "0"), ":", part["minute"], ":", padded("second")),
+        if_given("fraction", join(".", part["fraction"])),
+        pc.replace_substring_regex(part["zone"], "UTC|GMT", "Z"),
+    )
+    return join(year, "-", month, "-", padded("day"), if_given("hour", clock))
+
+
+def _to_microseconds(iso: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(iso, r"(\.\d{6})\d+", r"\1")

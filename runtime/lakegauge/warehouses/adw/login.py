@@ -1,0 +1,162 @@
+"""Signing in to ADW, so that each way of failing is quick and has its own message."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Self
+
+import oracledb
+
+from lakegauge.cloud.secrets import Secrets
+from lakegauge.errors import did_you_mean
+from lakegauge.spec.warehouses import AdwWarehouse
+from lakegauge.warehouses.adw.session import ORACLE, AdwSession
+from lakegauge.warehouses.adw.wallet import KEY, SERVICES, THICK_KEY, check_key, private_folder, read_wallet
+from lakegauge.warehouses.contract import Warehouse, WarehouseError
+
+THICK_MODE_VARIABLE = "INSTANT_CLIENT_LIBRARY_PATH"
+
+_CONNECT_SECONDS = 8
+_BAD_LOGIN = "ORA-01017"
+_FAULTS = {
+    _BAD_LOGIN: "the user name or the password is wrong. Correct them before the account locks",
+    "ORA-28000": "the account is locked. Have ADMIN unlock it",
+    "ORA-28001": "the password has expired. Set a new one",
+    "ORA-01045": "the user may not connect. Grant it CREATE SESSION",
+    "DPY-6001|ORA-12514": "the database is not running. Start it, or check the service's name",
+    "ORA-12506|ORA-12529": "the database refuses this address. Add it to the access control list",
+    "certificate has expired": "the server's certificate has expired",
+    "CERTIFICATE_VERIFY_FAILED|DPY-600[26]": "the server's certificate is not trusted. Check the wallet",
+    "alert|DPY-4011": "the server ended the TLS handshake. It needs its current wallet: download that",
+    "DPY-6005|ORA-12170|ORA-12541": "the host cannot be reached. Check the route and the firewall",
+}
+
+
+@dataclass(frozen=True)
+class Adw(Warehouse):
+    """What is given here wins over `secrets`, except that wallet files held there win over `wallet`."""
+
+    name: str
+    secrets: Secrets | None = None
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    wallet_password: str | None = field(default=None, repr=False)
+    wallet: str | None = None
+    service: str = "low"
+    dsn: str | None = None
+    max_connections: int = 8
+
+    dialect = ORACLE
+
+    @classmethod
+    def declared(cls, name: str, spec: AdwWarehouse, secrets: Secrets) -> Self:
+        options = spec.model_dump(include={"user", "wallet", "service", "dsn", "max_connections"})
+        return cls(name, secrets, **options)
+
+    def _log_in(self, read_only: bool) -> AdwSession:
+        is_thick = _choose_mode()
+        files = {} if self.dsn else self._wallet_files(SERVICES, THICK_KEY if is_thick else KEY)
+        wallet_password = self._secret("wallet_password") if KEY in files else None
+        if KEY in files:
+            check_key(files[KEY], wallet_password, self._where("wallet_password"))
+        with private_folder(files) as folder:
+            route = self._route(folder)
+            if files:
+                route.set(wallet_location=folder, wallet_password=wallet_password)
+            return AdwSession(self.name, self._authenticate(route))
+
+    def _authenticate(self, route: oracledb.ConnectParams) -> oracledb.Connection:
+        user, password = self._required("user"), self._required("password")
+        try:
+            return self._connect(route, user, password)
+        except WarehouseError as refusal:
+            # The secret may just have been rotated. Trying the same one again would only lock the account.
+            if refusal.code != _BAD_LOGIN or (rotated := self._required("password")) == password:
+                raise
+        return self._connect(route, user, rotated)
+
+    def _connect(self, route: oracledb.ConnectParams, user: str, password: str) -> oracledb.Connection:
+        try:
+            return oracledb.connect(user=user, password=password, params=route)
+        except (oracledb.Error, OSError) as error:
+            told = str(error)
+        code = found[0] if (found := re.search(r"[A-Z]{3}-\d+", told)) else None
+        default = told.partition("\n")[0] if code else "the host cannot be reached. Check its name"
+        fault = next((fault for sign, fault in _FAULTS.items() if re.search(sign, told)), default)
+        raise WarehouseError(
+            f"Could not sign in to warehouse {self.name!r} at {route.host}:{route.port} as {user} "
+            f"({code or 'no answer'}): {fault.removesuffix('.')}.",
+            code,
+        )
+
+    def _route(self, folder: str) -> oracledb.ConnectParams:
+        route = oracledb.ConnectParams(config_dir=folder)
+        try:
+            route.parse_connect_string(self.dsn or self._alias(route.get_network_service_names()))
+        except oracledb.Error:
+            source = "dsn" if self.dsn else f"wallet's {SERVICES}"
+            raise WarehouseError(
+                f"The {source} of warehouse {self.name!r} is no connection string."
+            ) from None
+        if "tcp" in ([route.protocol] if isinstance(route.protocol, str) else route.protocol):
+            raise WarehouseError(
+                f"Warehouse {self.name!r} would be read in the clear. Use the protocol tcps."
+            )
+        # ADW's own strings ask for 20 retries, which would make every failure take a minute.
+        route.set(retry_count=0, tcp_connect_timeout=_CONNECT_SECONDS, program="lakegauge")
+        return route
+
+    def _alias(self, aliases: list[str]) -> str:
+        wanted = self.service.upper()
+        matches = [a for a in aliases if a == wanted] or [
+            a for a in aliases if a.endswith(f"_{wanted.lstrip('_')}")
+        ]
+        if len(matches) == 1:
+            return matches[0]
+        choices = [alias.lower() for alias in matches or aliases]
+        hint = (
+            not matches and did_you_mean(wanted, choices)
+        ) or f" Set service to one of: {', '.join(choices)}."
+        count = "several services" if matches else "no service"
+        raise WarehouseError(f"The wallet of warehouse {self.name!r} has {count} {self.service!r}.{hint}")
+
+    def _wallet_files(self, *names: str) -> dict[str, bytes]:
+        files = {}
+        for name in names:
+            if self.secrets and (content := self.secrets.get(self.name, name)):
+                files[name] = content
+            elif self.wallet:
+                return read_wallet(self.wallet, names)
+            else:
+                raise WarehouseError(
+                    f"Warehouse {self.name!r} has no {name}. Give it a wallet's ZIP or folder, or a dsn."
+                )
+        return files
+
+    def _secret(self, key: str) -> str | None:
+        if given := getattr(self, key):
+            return str(given)
+        stored = self.secrets.get(self.name, key) if self.secrets else None
+        # A secret made from a file or with echo ends in a line break, which no password can hold.
+        return os.fsdecode(stored).rstrip("\r\n") if stored else None
+
+    def _required(self, key: str) -> str:
+        if not (value := self._secret(key)):
+            raise WarehouseError(f"Warehouse {self.name!r} has no {key}. Set {self._where(key)}.")
+        return value
+
+    def _where(self, key: str) -> str:
+        return self.secrets.where(self.name, key) if self.secrets and not getattr(self, key) else key
+
+
+def _choose_mode() -> bool:
+    """Start Oracle's client libraries if the user names them, and say whether they are in use."""
+    if folder := os.environ.get(THICK_MODE_VARIABLE):
+        try:
+            oracledb.init_oracle_client(lib_dir=folder)
+        except oracledb.Error as error:
+            raise WarehouseError(
+                f"Oracle Instant Client could not be loaded from {folder} ({error.args[0].full_code}). "
+                f"Correct {THICK_MODE_VARIABLE}, or unset it: lakegauge needs no client library."
+            ) from None
+    return not oracledb.is_thin_mode()

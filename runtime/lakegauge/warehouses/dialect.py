@@ -1,0 +1,75 @@
+"""Writing names and users' queries into SQL, by one database's rules."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from lakegauge.errors import SpecError
+
+if TYPE_CHECKING:
+    from sqlglot.tokens import Token
+
+_NAME_PART = r'"(?:[^"]|"")+"|[^".\s](?:[^".]*[^".\s])?'
+_DOTTED_NAME = re.compile(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    """As sqlglot knows it."""
+    fold: Callable[[str], str]
+    """What the database makes of a name that is not quoted."""
+
+    def quote(self, name: str) -> str:
+        """An exact name, which stays a name whatever it holds."""
+        if not name or "\0" in name or ('"' in name and self.name == "oracle"):
+            raise SpecError(f"{name!r} cannot be written as a name in {self.name}. Give it another name.")
+        return '"' + name.replace('"', '""') + '"'
+
+    def parts(self, dotted: str) -> list[str]:
+        """The exact names in `schema.table` as a user types it: only what is quoted keeps its case."""
+        if not _DOTTED_NAME.fullmatch(dotted):
+            raise SpecError(
+                f"{dotted!r} is no table name. Write table, schema.table or database.schema.table."
+            )
+        return [
+            part[1:-1].replace('""', '"') if part.startswith('"') else self.fold(part)
+            for part in re.findall(_NAME_PART, dotted)
+        ]
+
+    def table(self, dotted: str) -> str:
+        return ".".join(map(self.quote, self.parts(dotted)))
+
+    def subquery(self, sql: str) -> str:
+        """One query in parentheses, safe from its own closing semicolon or comment."""
+        if ";" in sql:
+            tokens = self._tokens(sql)
+            while tokens and tokens[-1].token_type.name == "SEMICOLON":
+                sql = sql[: tokens.pop().start]
+            if any(token.token_type.name == "SEMICOLON" for token in tokens):
+                raise SpecError("The query holds several statements. Give one SELECT.")
+        return f"({sql}\n)"
+
+    def with_placeholders(
+        self, sql: str, binds: Mapping[str, object] | None, placeholder: Callable[[str], str]
+    ) -> tuple[str, list[str]]:
+        """Respell each `:name` for a driver, outside strings and comments. Also gives the names, in order."""
+        known = {name.lower(): name for name in binds or ()}
+        pieces, used, done = [], [], 0
+        for colon, word in pairwise(self._tokens(sql) if known else ()):
+            name = known.get(sql[colon.end + 1 : word.end + 1].lower())
+            if name is not None and colon.token_type.name == "COLON":
+                pieces += [sql[done : colon.start], placeholder(name)]
+                used.append(name)
+                done = word.end + 1
+        return "".join([*pieces, sql[done:]]), used
+
+    def _tokens(self, sql: str) -> list["Token"]:
+        import sqlglot
+
+        try:
+            return sqlglot.tokenize(sql, read=self.name)
+        except sqlglot.TokenError:
+            raise SpecError("The SQL has a quote or a comment that is never closed.") from None

@@ -1,0 +1,62 @@
+"""Queries derived from a user's query, whose own text is never rewritten. All four databases take them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from lakegauge.warehouses.dialect import Dialect
+
+
+@dataclass(frozen=True)
+class Query:
+    dialect: Dialect
+    sql: str
+    binds: Mapping[str, object] = field(default_factory=dict, repr=False)
+
+    def count(self) -> "Query":
+        return self._select("COUNT(*)")
+
+    def first(self, rows: int) -> "Query":
+        limit = f"FETCH FIRST {rows} ROWS ONLY" if self.dialect.name == "oracle" else f"LIMIT {rows}"
+        return self._select("*", limit)
+
+    def extent(self, column: str) -> "Query":
+        quoted = self.dialect.quote(column)
+        return self._select(f"MIN({quoted}) AS lowest, MAX({quoted}) AS highest")
+
+    def duplicates(self, columns: Sequence[str]) -> "Query":
+        """The number of rows beyond the first of each key. NULLs are equal."""
+        key = ", ".join(map(self.dialect.quote, columns))
+        repeated = self._select("COUNT(*) AS copies", f"GROUP BY {key} HAVING COUNT(*) > 1")
+        return repeated._select("COALESCE(SUM(copies - 1), 0)")
+
+    def tile_starts(self, column: str, tiles: int) -> "Query":
+        """The least key in each of so many equally full tiles, which holds however skewed the keys are."""
+        key = self.dialect.quote(column)
+        tiled = self._select(
+            f"{key} AS lg_key, NTILE({tiles}) OVER (ORDER BY {key}) AS lg_tile", f"WHERE {key} IS NOT NULL"
+        )
+        return tiled._select("MIN(lg_key)", "GROUP BY lg_tile")
+
+    def between(self, column: str, start: object, end: object, *, or_null: bool = False) -> "Query":
+        """The rows from `start` up to, but without, `end`. None leaves that side open."""
+        key, binds, tests = self.dialect.quote(column), dict(self.binds), []
+        for comparison, edge in ((">=", start), ("<", end)):
+            if edge is not None:
+                name = f"lg_edge_{len(binds)}"
+                binds[name] = edge
+                tests.append(f"{key} {comparison} :{name}")
+        condition = " AND ".join(tests) or f"{key} IS NOT NULL"
+        where = f"WHERE {condition} OR {key} IS NULL" if or_null else f"WHERE {condition}"
+        return Query(self.dialect, self._select("*", where).sql, binds)
+
+    def cut(self, column: str, cuts: Sequence[object]) -> list["Query"]:
+        """Parts that hold each row once: the outer ranges are open, and the first takes the NULLs."""
+        if not cuts:
+            return [self]
+        edges = pairwise([None, *cuts, None])
+        return [self.between(column, start, end, or_null=start is None) for start, end in edges]
+
+    def _select(self, columns: str, rest: str = "") -> "Query":
+        sql = f"SELECT {columns} FROM {self.dialect.subquery(self.sql)} q {rest}"
+        return Query(self.dialect, sql.rstrip(), self.binds)
