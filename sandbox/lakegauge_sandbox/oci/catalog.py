@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from werkzeug import Response
 
-from lakegauge_sandbox.oci.properties import DEFAULT_NAMESPACE, LISTING, ROOT, Properties, new_key
+from lakegauge_sandbox.oci.properties import LISTING, ROOT, Properties, new_key, shown_name
 from lakegauge_sandbox.oci.protocol import Call, Json, Strict, answer, invalid, not_found, route
 from lakegauge_sandbox.oci.tenancy import Tenancy
 
@@ -128,9 +128,7 @@ class Catalog(Properties):
 
     def _shown_name(self, key: str) -> str:
         found = self._properties[key]
-        return f"{found.namespace['displayName']}/{found.details.display_name}".removeprefix(
-            f"{DEFAULT_NAMESPACE}/"
-        )
+        return shown_name(found.namespace["displayName"], found.details.display_name)
 
     def _open(
         self, call: Call, action: str, catalog_id: str, asset_key: str, level: str, key: str

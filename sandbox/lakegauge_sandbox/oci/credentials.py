@@ -25,7 +25,7 @@ class Credentials:
 
     def __init__(self, folder: Path) -> None:
         self._key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
-        self._principals = {f"{TENANCY}/{USER}/{FINGERPRINT}": ADMINISTRATOR}
+        self._principals = {f"{USER}/{FINGERPRINT}": ADMINISTRATOR}
         self._key_file = folder / "key.pem"
         self._key_file.touch(0o600)
         self._key_file.write_bytes(
@@ -72,6 +72,7 @@ class Credentials:
             )
             signature = base64.b64decode(fields["signature"])
             self._key.public_key().verify(signature, signed.encode(), padding.PKCS1v15(), hashes.SHA256())
-            return self._principals[fields["keyId"]]
+            # A user's key id starts with the tenancy, which a real stack that is tried here has its own of.
+            return self._principals[fields["keyId"].split("/", 1)[-1]]
         except (KeyError, ValueError, InvalidSignature):
             raise ServiceError(401, "NotAuthenticated", "The request is not signed by a known key.") from None

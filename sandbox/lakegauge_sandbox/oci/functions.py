@@ -12,12 +12,14 @@ from werkzeug import Response
 from lakegauge_sandbox.oci.applications import Application, Function
 from lakegauge_sandbox.oci.containers import unpack
 from lakegauge_sandbox.oci.hosts import Host
-from lakegauge_sandbox.oci.iam import require
-from lakegauge_sandbox.oci.protocol import Call, Principal, ServiceError, answer, route
+from lakegauge_sandbox.oci.iam import allows
+from lakegauge_sandbox.oci.protocol import Call, Principal, ServiceError, answer, not_found, route
 from lakegauge_sandbox.oci.tenancy import COMPARTMENT, Tenancy, new_ocid
 
 FUNCTION = "/<any('20181201', '20260325'):version>/functions/<function_id>"
 MOST_REQUEST_BYTES = 6 * 1024 * 1024
+# OCI would only count a failed delivery. Here, someone is watching.
+NO_GRANT = "The caller lacks the grant 'use fn-invocation' on this function."
 
 Handler = Callable[[bytes], tuple[int, bytes]]
 
@@ -33,10 +35,14 @@ class Invocation:
 
 class Functions:
     def __init__(
-        self, tenancy: Tenancy, folder: Path, environment_of: Callable[[Principal], dict[str, str]]
+        self,
+        tenancy: Tenancy,
+        environment_of: Callable[[Principal], dict[str, str]],
+        code_cache: Path,
+        log: Path,
     ) -> None:
-        self.log = folder / "function.log"
-        self._code = folder / "code"
+        self.log = log
+        self._code = code_cache
         self._tenancy = tenancy
         self._environment_of = environment_of
         self._handlers: dict[str, Handler] = {}
@@ -56,7 +62,8 @@ class Functions:
 
         def call() -> Invocation:
             try:
-                self._require(caller, "FN_INVOCATION", function_id)
+                if not self._allows(caller, "FN_INVOCATION", function_id):
+                    raise ServiceError(404, "NotAuthorizedOrNotFound", NO_GRANT)
                 status, reply = self._run(function_id, body, detached)
             except ServiceError as error:
                 status, reply = error.status, str(error).encode()
@@ -99,11 +106,15 @@ class Functions:
         return Response(reply, status, mimetype="application/json")
 
     def _require(self, caller: Principal, permission: str, function_id: str) -> None:
+        if not self._allows(caller, permission, function_id):
+            raise not_found()
+
+    def _allows(self, caller: Principal, permission: str, function_id: str) -> bool:
         compartment_id = COMPARTMENT
         if function_id not in self._handlers:
             application_id = self._tenancy.get(Function, function_id).application_id
             compartment_id = self._tenancy.get(Application, application_id).compartment_id
-        require(self._tenancy, caller, permission, compartment_id, {"function.id": function_id})
+        return allows(self._tenancy, caller, permission, compartment_id, {"function.id": function_id})
 
     def _run(self, function_id: str, body: bytes, detached: bool) -> tuple[int, bytes]:
         if function_id in self._handlers:

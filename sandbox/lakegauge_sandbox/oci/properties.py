@@ -29,6 +29,10 @@ def new_key() -> str:
     return str(uuid.uuid4())
 
 
+def shown_name(namespace: str, name: str) -> str:
+    return name if namespace == DEFAULT_NAMESPACE else f"{namespace}/{name}"
+
+
 class NamespaceDetails(Strict):
     display_name: Name
     description: str | None = None

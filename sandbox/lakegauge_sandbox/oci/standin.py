@@ -24,7 +24,7 @@ from lakegauge_sandbox.oci.vault import Secrets
 class OciStandIn:
     """Serves while it is entered. It keeps its state in memory, and only keys and code in the folder."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, code_cache: Path | None = None) -> None:
         folder = folder.resolve()
         folder.mkdir(parents=True, exist_ok=True)
         application = Request.application(lambda request: gateway.serve(request))
@@ -35,7 +35,9 @@ class OciStandIn:
         self.network = {"LAKEGAUGE_OCI_ENDPOINT": self.endpoint}
 
         self.tenancy = Tenancy(self.endpoint)
-        self.functions = Functions(self.tenancy, folder, self._environment_of)
+        self.functions = Functions(
+            self.tenancy, self._environment_of, code_cache or folder / "code", folder / "function.log"
+        )
         self.events = Events(self.tenancy, self.functions)
         self.storage = Storage(self.tenancy, self.events.emit)
         self.vault = Secrets(self.tenancy)

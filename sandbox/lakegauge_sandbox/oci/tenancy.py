@@ -3,6 +3,7 @@
 import threading
 import uuid
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, ClassVar, TypeVar
@@ -20,6 +21,7 @@ SUBNET = "ocid1.subnet.oc1.eu-milan-1.aaaaaaaaexamplesubnet000000000000000000000
 CATALOG = "ocid1.datacatalog.oc1.eu-milan-1.amaaaaaaexamplecatalog00000000000000000000000000000000000001"
 VAULT = "ocid1.vault.oc1.eu-milan-1.aaaaaaaaexamplevault0000000000000000000000000000000000000001"
 KEY = "ocid1.key.oc1.eu-milan-1.aaaaaaaaexamplekey000000000000000000000000000000000000000001"
+DATABASE = "ocid1.autonomousdatabase.oc1.eu-milan-1.amaaaaaaexampledatabase0000000000000000000000000000001"
 WORKSPACE = "ocid1.disworkspace.oc1.eu-milan-1.amaaaaaaexampleworkspace000000000000000000000000000000000001"
 TASK = "c94e2d17-5a08-4b63-8f71-6a5b4c3d2e1f"
 
@@ -77,6 +79,7 @@ class Tenancy:
         self.objects: dict[str, dict[str, StoredObject]] = defaultdict(dict)
         self.secret_versions: dict[str, list[str]] = defaultdict(list)
         self.names_awaiting_deletion: set[object] = set()
+        self.wallet_makers: dict[str, Callable[[str], bytes]] = {}
         self._resources: dict[str, Resource] = {}
 
     def all(self, kind: type[Kind]) -> dict[str, Kind]:

@@ -1,5 +1,7 @@
 """A Pulumi resource provider over any stand-in: the engine's protocol here, the cloud's rules in a Cloud."""
 
+# ruff: noqa: N802  (gRPC names the methods)
+
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -38,6 +40,9 @@ class Cloud(Protocol):
 
     def create(self, token: str, inputs: Properties) -> tuple[str, Properties]:
         """Gives the id, and the outputs that are not inputs."""
+
+    def read(self, token: str, id: str, state: Properties) -> Properties:
+        """The outputs that differ from the state, at a refresh or for a resource that Pulumi did not make."""
 
     def update(self, token: str, id: str, inputs: Properties) -> Properties: ...
 
@@ -97,8 +102,10 @@ class Provider(provider_pb2_grpc.ResourceProviderServicer):
         return proto.CreateResponse(id=resource_id, properties=inputs | outputs)
 
     def Read(self, request: Any, context: Any) -> Any:
-        """Nothing but Pulumi changes a stand-in's resources, so a refresh finds them as they were left."""
-        return proto.ReadResponse(id=request.id, properties=request.properties, inputs=request.inputs)
+        state = _plain(request.properties)
+        with _refusals(context):
+            state |= self._cloud.read(request.type, request.id, state)
+        return proto.ReadResponse(id=request.id, properties=state, inputs=request.inputs)
 
     def Update(self, request: Any, context: Any) -> Any:
         inputs, old_inputs = _plain(request.news), _plain(request.old_inputs)

@@ -13,3 +13,12 @@ def refused(status, code):
     with pytest.raises(ServiceError) as raised:
         yield raised
     assert (raised.value.status, raised.value.code) == (status, code)
+
+
+def policy(*statements, name="test"):
+    return {
+        "compartmentId": COMPARTMENT,
+        "name": name,
+        "description": "A test.",
+        "statements": list(statements),
+    }

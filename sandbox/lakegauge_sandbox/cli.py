@@ -1,0 +1,125 @@
+"""The `lakegauge-sandbox` command. Each command imports what it needs when it runs."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lakegauge.cli.conventions import COULD_NOT_RUN, JsonOption, print_json, run
+from lakegauge.errors import LakegaugeError
+from lakegauge_sandbox.project import Project
+
+app = typer.Typer(
+    help="Stand-ins for the clouds and warehouses, on this machine, for the Pulumi project in this folder.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    run(app, "lakegauge-sandbox")
+
+
+@app.command()
+def demo(
+    keep: Annotated[bool, typer.Option("--keep", help="Leave the sandbox up afterwards.")] = False,
+) -> None:
+    """Deploy the local stack, and play a week of real flights through it."""
+    from lakegauge_sandbox.demo import play
+
+    play(Project.here(), keep=keep)
+
+
+@app.command()
+def up() -> None:
+    """Start the stand-ins in the background, with the example data and nothing deployed."""
+    from lakegauge_sandbox import control
+
+    project = Project.here()
+    if control.is_up(project):
+        print("The sandbox is up already.", file=sys.stderr)
+    else:
+        control.start(project, outlive_caller=True)
+        print("The sandbox is up. Deploy to it with: lakegauge-sandbox exec -- pulumi up", file=sys.stderr)
+
+
+@app.command()
+def down() -> None:
+    """End the stand-ins. All that was deployed to them or stored in them is gone."""
+    from lakegauge_sandbox import control
+
+    control.stop(Project.here())
+    print("The sandbox is down.", file=sys.stderr)
+
+
+@app.command("exec", context_settings={"allow_interspersed_args": False})
+def execute(command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")]) -> None:
+    """Run a command against the stand-ins, with the local stack selected."""
+    from lakegauge_sandbox.environment import sandboxed
+    from lakegauge_sandbox.stacks import stack_named_in
+
+    environment = sandboxed(Project.here(), stack_named_in(command))
+    program = shutil.which(command[0], path=environment["PATH"])
+    if program is None:
+        raise LakegaugeError(f"There is no command named {command[0]} on PATH.")
+    os.execve(program, command, environment)
+
+
+@app.command()
+def emit(
+    event_file: Annotated[Path, typer.Argument(metavar="EVENT.json")], as_json: JsonOption = False
+) -> None:
+    """Send an event to the stack's rules, and wait for all the work that it causes."""
+    from lakegauge.spec.documents import read_yaml
+
+    event = read_yaml(event_file)
+    if not isinstance(event, dict) or "eventType" not in event:
+        raise LakegaugeError(f"{event_file} is not an OCI event: it has no eventType.")
+    _report(_clouds().emit(event), as_json, if_none="No rule matches this event.")
+
+
+@app.command()
+def tick(as_json: JsonOption = False) -> None:
+    """Fire the stack's hourly schedule now, and wait for all the work that it causes."""
+    _report(_clouds().tick(), as_json, if_none="No schedule is deployed.")
+
+
+@app.command()
+def catalog(as_json: JsonOption = False) -> None:
+    """Show the custom properties of everything in the Data Catalog."""
+    shown = _clouds().catalog()
+    if as_json:
+        print_json(shown)
+        return
+    for path, values in shown.items():
+        print(path)
+        for name, value in sorted(values.items()):
+            print(f"  {name + ':':21} {value}")
+
+
+def _clouds() -> Any:
+    from lakegauge_sandbox.control import connect
+
+    return connect(Project.here(), "clouds")
+
+
+def _report(calls: Sequence[Mapping[str, Any]], as_json: bool, if_none: str) -> None:
+    if as_json:
+        print_json(calls)
+    for call in calls:
+        if call["status"] != 200:
+            print(
+                f"The call from {call['caller']} failed with {call['status']}: {call['reply']}",
+                file=sys.stderr,
+            )
+        elif not as_json:
+            print(call["reply"])
+    if not calls:
+        print(if_none, file=sys.stderr)
+    if any(call["status"] != 200 for call in calls):
+        raise typer.Exit(COULD_NOT_RUN)

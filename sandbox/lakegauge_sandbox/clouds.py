@@ -1,0 +1,100 @@
+"""All the stand-ins of one project, with the example data in place."""
+
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from datetime import date
+from pathlib import Path
+
+from oci.data_catalog import DataCatalogClient
+
+from lakegauge.spec.wiring import REPORTS
+from lakegauge_sandbox import flights
+from lakegauge_sandbox.adw import AdwStandIn
+from lakegauge_sandbox.oci import OciStandIn
+from lakegauge_sandbox.oci.browsing import browse
+from lakegauge_sandbox.oci.events import envelope
+from lakegauge_sandbox.oci.protocol import Json
+from lakegauge_sandbox.oci.scheduler import fire_schedules
+from lakegauge_sandbox.oci.tenancy import DATABASE, TASK, WORKSPACE
+from lakegauge_sandbox.on_demand import OnDemand
+from lakegauge_sandbox.plugins.home import install_plugins
+from lakegauge_sandbox.project import LOCAL_STACK, Project
+from lakegauge_sandbox.stacks import spec_of
+
+# The local stack's file holds these too.
+PASSWORD, WALLET_PASSWORD = "Sandbox-gauge-1", "Sandbox-wallet-1"
+
+
+class Clouds:
+    """The daemon serves its public methods, so they take and give only plain values."""
+
+    def __init__(self, project: Project, parts: ExitStack) -> None:
+        self._project = project
+        self._adw = parts.enter_context(AdwStandIn(project.run / "adw", wallet_password=WALLET_PASSWORD))
+        self._on_demand = parts.enter_context(OnDemand(self._adw))
+        # Entered last, so that the functions end before what they talk to.
+        self.oci = parts.enter_context(OciStandIn(project.run / "oci", project.sandbox / "code"))
+
+        self._adw.create_user("GAUGE", PASSWORD, grants=["SELECT ANY TABLE", "EXECUTE ON DBMS_FLASHBACK"])
+        self._adw.load(flights.TABLE, flights.flights(*flights.HISTORY))
+        shutil.copy(self._adw.wallet_zip, project.sandbox / "Wallet_lake.zip")
+        self.oci.tenancy.wallet_makers[DATABASE] = self._adw.wallet_for
+        self.oci.catalog.harvest("ADW/ADWUSER01/FLIGHTS")
+        install_plugins(project.pulumi_home)
+
+    def provide(self, stack: str) -> dict[str, str]:
+        """Start what this stack's spec needs. Gives the variables that lead its administrator here."""
+        if spec := spec_of(self._project, stack):
+            self._on_demand.start_for(spec)
+        self.oci.network |= self._on_demand.network
+        return self.oci.environment() | self._on_demand.keys
+
+    def emit(self, event: Json) -> list[Json]:
+        """Gives each call of a function that the event caused, once all have ended."""
+        return self._calls_caused_by(lambda: self.oci.events.emit(event))
+
+    def tick(self) -> list[Json]:
+        return self._calls_caused_by(lambda: fire_schedules(self.oci.tenancy, self.oci.functions))
+
+    def end_task(self, status: str) -> list[Json]:
+        """Emit the event of the example pipeline's task ending now."""
+        run = {
+            "workspaceId": WORKSPACE,
+            "taskKey": TASK,
+            "taskRunKey": str(uuid.uuid4()),
+            "taskStatus": status,
+        }
+        return self.emit(
+            envelope("dataintegration.createtaskrun.end", {"resourceId": WORKSPACE, "additionalDetails": run})
+        )
+
+    def append_flights(self, day: date, in_seconds: bool = False) -> int:
+        load = flights.flights(day, day)
+        self._adw.load(flights.TABLE, flights.with_air_time_in_seconds(load) if in_seconds else load)
+        return len(load)
+
+    def catalog(self) -> dict[str, dict[str, str]]:
+        return browse(self.oci.client(DataCatalogClient))
+
+    def save_reports(self, folder: Path) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        bucket = self._project.outputs(LOCAL_STACK)["data_bucket"]
+        for name, content in self.oci.storage.contents(bucket).items():
+            if name.startswith(REPORTS):
+                file = folder / name.removeprefix(REPORTS)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content)
+
+    def _calls_caused_by(self, cause: Callable[[], None]) -> list[Json]:
+        since = self.oci.functions.started()
+        cause()
+        return [asdict(call) for call in self.oci.functions.settle(since)]
+
+
+@contextmanager
+def running_clouds(project: Project) -> Iterator[Clouds]:
+    with ExitStack() as parts:
+        yield Clouds(project, parts)

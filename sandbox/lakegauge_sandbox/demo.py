@@ -1,0 +1,145 @@
+"""The demo: deploy the local stack, then play a pipeline through the week of the 2013 blizzard."""
+
+import subprocess
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from lakegauge.errors import LakegaugeError
+from lakegauge_sandbox import control
+from lakegauge_sandbox.environment import sandboxed
+from lakegauge_sandbox.flights import HISTORY
+from lakegauge_sandbox.processes import in_own_session, interrupt_on_termination
+from lakegauge_sandbox.project import Project
+
+ENTITY = "ADW/ADWUSER01/FLIGHTS"
+STYLES = {"Passed": "green", "Warning": "yellow", "Failed": "red", "Last Update Not Available": "red"}
+ROW = "{:8}{:9}{:>6}  {:27}{}"
+
+
+@dataclass(frozen=True)
+class Night:
+    day: date
+    task_status: str = "SUCCESS"
+    in_seconds: bool = False
+    story: str = ""
+
+
+WEEK = [
+    Night(date(2013, 2, 5)),
+    Night(date(2013, 2, 6), "ERROR", story="The task fails, and loads nothing."),
+    Night(date(2013, 2, 7), story="The next task loads both days."),
+    Night(date(2013, 2, 8), story="A blizzard: the task succeeds, but half the flights never left."),
+    Night(date(2013, 2, 9)),
+    Night(date(2013, 2, 10)),
+    Night(
+        date(2013, 2, 11), in_seconds=True, story="air_time arrives in seconds. No written check is broken."
+    ),
+]
+
+console = Console(highlight=False, markup=False)
+
+
+def play(project: Project, *, keep: bool) -> None:
+    interrupt_on_termination()
+    started = time.monotonic()
+    _announce("Starting stand-ins for the clouds and warehouses", "lakegauge-sandbox up")
+    control.start(project, outlive_caller=keep)
+    try:
+        environment = sandboxed(project)
+        deployment = _run(project, environment, "Deploying", "pulumi up --yes --policy-pack policies")
+        console.print(
+            "  " + " ".join(deployment.rpartition("Resources:")[2].partition("Duration")[0].split())
+        )
+        first, last = HISTORY
+        _run(
+            project,
+            environment,
+            "Learning from 28 earlier days",
+            f"lakegauge run flights --from {first} --to {last}",
+        )
+        _announce(f"A pipeline loads a day each night. After its event, the catalog shows for {ENTITY}")
+        _play_week(control.connect(project, "clouds"), project.sandbox / "reports")
+    except BaseException:
+        control.stop(project)
+        raise
+    if not keep:
+        control.stop(project)
+    _say_what_next(project, keep, time.monotonic() - started)
+
+
+def _announce(step: str, command: str = "") -> None:
+    console.print(f"\n{step}", style="bold")
+    if command:
+        console.print(f"  $ {command}", style="dim", soft_wrap=True)
+
+
+def _run(project: Project, environment: Mapping[str, str], step: str, command: str) -> str:
+    _announce(step, f"lakegauge-sandbox exec -- {command}")
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with (
+        console.status(""),
+        in_own_session(command.split(), cwd=project.root, env=environment, **pipes) as process,
+    ):
+        output, _ = process.communicate()
+    if process.returncode:
+        raise LakegaugeError(f"`{command}` failed:\n{output}")
+    return output
+
+
+def _play_week(clouds: Any, reports: Path) -> None:
+    console.print("  " + ROW.format("Day", "Task", "Rows", "Data Refresh", "Data Quality"), style="underline")
+    waiting = []
+    for night in WEEK:
+        waiting.append(night)
+        rows = 0
+        while waiting and night.task_status == "SUCCESS":
+            loaded = waiting.pop(0)
+            rows += clouds.append_flights(loaded.day, loaded.in_seconds)
+        for call in clouds.end_task(night.task_status):
+            if call["status"] != 200:
+                raise LakegaugeError(f"The function failed on {night.day}: {call['reply']}")
+        _show(night, rows, clouds.catalog()[ENTITY])
+    clouds.save_reports(reports)
+
+
+def _show(night: Night, rows: int, shown: Mapping[str, str]) -> None:
+    refresh, quality = shown["Data Refresh"], shown["Data Quality"]
+    line = Text(
+        "  " + ROW.format(f"{night.day.day} {night.day:%b}", night.task_status, f"{rows:,}", refresh, quality)
+    )
+    for value in (refresh, quality):
+        line.highlight_words([value], STYLES.get(value, ""))
+    console.print(line)
+    if night.story:
+        console.print(Padding(night.story, (0, 0, 0, 10), expand=False), style="dim")
+    if quality in ("Warning", "Failed"):
+        cause = shown["Data Quality Detail"].partition(" Report: ")[0]
+        console.print(Padding(cause, (0, 0, 0, 10), expand=False), style=STYLES[quality])
+
+
+def _say_what_next(project: Project, keep: bool, seconds: float) -> None:
+    _announce(
+        f"Done in {seconds:.0f} s. The sandbox is {'still up' if keep else 'down again'}. To look around:"
+    )
+    steps = {
+        f"ls {project.sandbox.name}/reports": "each day's HTML report",
+        **({} if keep else {"lakegauge-sandbox demo --keep": "the same, and leaves the sandbox up for:"}),
+        "lakegauge-sandbox catalog": "all that the catalog shows",
+        "lakegauge-sandbox exec -- lakegauge history flights": "every verdict",
+        "lakegauge-sandbox down": "ends the sandbox",
+    }
+    for command, purpose in steps.items():
+        console.print(Text.assemble(f"  {command:53}", (purpose, "dim")), soft_wrap=True)
+    _announce("To deploy for real:")
+    console.print(
+        "  Fill in stacks/Pulumi.dev.yaml, and run: pulumi up --stack dev --policy-pack policies",
+        soft_wrap=True,
+    )

@@ -1,0 +1,69 @@
+"""A Pulumi project, and the folder in it where its sandbox keeps everything."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+from lakegauge.errors import LakegaugeError
+
+LOCAL_STACK = "local"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    @classmethod
+    def here(cls) -> Self:
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            if (folder / "Pulumi.yaml").is_file():
+                return cls(folder)
+        raise LakegaugeError(
+            "There is no Pulumi.yaml in this folder or above it. "
+            "Change to your project's folder, or start one with `lakegauge init DIR`."
+        )
+
+    @property
+    def sandbox(self) -> Path:
+        return self.root / ".sandbox"
+
+    @property
+    def run(self) -> Path:
+        """What lasts from `up` to the next `up`: keys, databases, Pulumi's home and its state."""
+        return self.sandbox / "run"
+
+    @property
+    def backend(self) -> Path:
+        return self.run / "state"
+
+    @property
+    def pulumi_home(self) -> Path:
+        return self.run / "pulumi"
+
+    @property
+    def name(self) -> str:
+        return str(self._setting("name", ""))
+
+    @property
+    def program(self) -> Path:
+        return self.root / str(self._setting("main", "."))
+
+    def stack_file(self, stack: str) -> Path:
+        return self.root / str(self._setting("stackConfigDir", ".")) / f"Pulumi.{stack}.yaml"
+
+    def state_file(self, stack: str) -> Path:
+        return self.backend / ".pulumi" / "stacks" / self.name / f"{stack}.json"
+
+    def outputs(self, stack: str) -> dict[str, Any]:
+        """Read from the backend's file, which is much quicker than starting the CLI."""
+        state = json.loads(self.state_file(stack).read_text())
+        for resource in state["checkpoint"].get("latest", {}).get("resources", []):
+            if resource["type"] == "pulumi:pulumi:Stack":
+                return dict(resource.get("outputs", {}))
+        return {}
+
+    def _setting(self, key: str, default: str) -> object:
+        return yaml.safe_load((self.root / "Pulumi.yaml").read_bytes()).get(key, default)

@@ -1,0 +1,66 @@
+"""A copy of the example project in a temporary folder, driven as a user would drive it."""
+
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from lakegauge_sandbox import control
+from lakegauge_sandbox.project import Project
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+SANDBOX = str(Path(sys.executable).with_name("lakegauge-sandbox"))
+
+
+@dataclass(frozen=True)
+class ProjectCopy:
+    root: Path
+
+    def sandbox(self, *words, code=0):
+        """Runs `lakegauge-sandbox`, which must end with this code. Gives the finished process."""
+        done = subprocess.run([SANDBOX, *map(str, words)], cwd=self.root, capture_output=True, text=True)
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def pulumi(self, *words, fails=False):
+        """Gives all that Pulumi printed."""
+        done = self.sandbox("exec", "--", "pulumi", *words, code=None)
+        assert bool(done.returncode) == fails, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def lakegauge(self, *words, code=0):
+        return self.sandbox("exec", "--", "lakegauge", *words, code=code)
+
+    def catalog(self):
+        return json.loads(self.sandbox("catalog", "--json").stdout)
+
+    def resources(self, stack="local"):
+        return json.loads(self.pulumi("stack", "export", "--stack", stack))["deployment"].get("resources", [])
+
+    @property
+    def clouds(self):
+        return control.connect(Project(self.root), "clouds")
+
+
+def copy_project(folder):
+    shutil.copy(REPOSITORY / "Pulumi.yaml", folder)
+    for name in ("stacks", "policies"):
+        skipped = shutil.ignore_patterns("__pycache__", "lakegauge_policies")
+        shutil.copytree(REPOSITORY / name, folder / name, ignore=skipped)
+    (folder / ".venv").symlink_to(sys.prefix)  # where Pulumi's own language host would look
+    return ProjectCopy(folder)
+
+
+@contextmanager
+def running_sandbox(folder):
+    """The project with its sandbox up and nothing deployed. The sandbox cannot outlive the tests."""
+    project = copy_project(folder)
+    control.start(Project(folder), outlive_caller=False)
+    try:
+        yield project
+    finally:
+        control.stop(Project(folder))
+        shutil.rmtree(folder / ".sandbox" / "code", ignore_errors=True)  # hundreds of megabytes
