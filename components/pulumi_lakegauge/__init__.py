@@ -3,6 +3,7 @@
 from pulumi_lakegauge.access import Access
 from pulumi_lakegauge.alerts import Alerts
 from pulumi_lakegauge.function import Function
+from pulumi_lakegauge.glue import GlueReader
 from pulumi_lakegauge.grants import Grant
 from pulumi_lakegauge.lakehouse import Lakehouse
 from pulumi_lakegauge.properties import CatalogLabels, CatalogProperties
@@ -20,6 +21,7 @@ __all__ = [
     "CatalogProperties",
     "Function",
     "GeneratedWallet",
+    "GlueReader",
     "Grant",
     "Lakehouse",
     "Settings",

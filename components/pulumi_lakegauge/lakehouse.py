@@ -1,7 +1,7 @@
 """One spec in, a running deployment out."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pulumi
@@ -16,6 +16,7 @@ from pulumi_lakegauge.alerts import Alerts
 from pulumi_lakegauge.bundle import Platform
 from pulumi_lakegauge.component import Component, name_pattern, plain_errors
 from pulumi_lakegauge.function import Function
+from pulumi_lakegauge.glue import GlueReader
 from pulumi_lakegauge.plan import make_plan
 from pulumi_lakegauge.properties import CatalogLabels, CatalogProperties
 from pulumi_lakegauge.routes import event_routes
@@ -113,18 +114,35 @@ class Lakehouse(Component):
             storage.expire_after(self._settings.keep_days, policies)
         return storage, policies
 
-    def _vault(self, given: GivenSecrets) -> VaultSecrets | None:
-        values: dict[str, dict[str, Any]] = {owner: dict(keys) for owner, keys in given.items() if keys}
-        for owner, files in self._plan.wallets.items():
-            values.setdefault(owner, {}).update(files)
-        for owner, warehouse in self._plan.spec.warehouses.items():
+    def _made_secrets(self, given: GivenSecrets) -> Iterator[tuple[str, Mapping[str, Any]]]:
+        """Wallets, and the AWS keys of the lakes that were given none."""
+        name, spec = self._logical_name, self._plan.spec
+        yield from self._plan.wallets.items()
+        for owner, warehouse in spec.warehouses.items():
             if warehouse.kind == "adw" and warehouse.database:
-                values[owner] |= GeneratedWallet(
-                    f"{self._logical_name}-wallet-{owner}",
+                password = given[owner]["wallet_password"]
+                wallet = GeneratedWallet(
+                    f"{name}-wallet-{owner}",
                     database_id=warehouse.database,
-                    password=given[owner]["wallet_password"],
+                    password=password,
                     opts=self.child(),
-                ).files
+                )
+                yield owner, wallet.files
+        for owner, lake in spec.lakes.items():
+            if "access_key_id" not in given.get(owner, {}):
+                user = GlueReader(
+                    f"{name}-lake-{owner}", lake=lake, tags=self._settings.tags, opts=self.child()
+                )
+                yield (
+                    owner,
+                    {"access_key_id": user.access_key_id, "secret_access_key": user.secret_access_key},
+                )
+
+    def _vault(self, given: GivenSecrets) -> VaultSecrets | None:
+        values: dict[str, dict[str, Any]] = {}
+        for owner, secrets in [*given.items(), *self._made_secrets(given)]:
+            if secrets:
+                values.setdefault(owner, {}).update(secrets)
         if not values:
             return None
         return VaultSecrets(
@@ -202,3 +220,8 @@ class Lakehouse(Component):
             opts=self.child(depends_on=after),
         )
         self.access.allow("schedule", [grants.schedule_grant(oci, self.triggers.schedule_id)])
+        versions = self.vault.versions if self.vault else {}
+        for name, lake in spec.lakes.items():
+            keys = [versions.get(owner) for owner in (name, lake.warehouse, lake.grant_as) if owner]
+            request = json.dumps({"job": "lake", "name": name, "start": True})
+            self.triggers.start(name, request, again_when=[lake.model_dump_json(), keys])

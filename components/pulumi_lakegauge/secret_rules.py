@@ -68,7 +68,7 @@ def wallet_files(spec: Spec, given: GivenSecrets) -> dict[str, dict[str, bytes]]
                 raise SpecError(f"warehouses.{name}.wallet: {error}") from None
             for file, content in wallets[name].items():
                 encode_secret(f"{name}.{file}", content)
-        elif not warehouse.database and name in used_warehouses(spec):
+        elif not (warehouse.database or warehouse.dsn) and name in used_warehouses(spec):
             raise SpecError(
                 f"warehouses.{name}: give a wallet, or a database whose wallet the stack generates."
             )

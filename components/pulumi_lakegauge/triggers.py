@@ -1,6 +1,7 @@
-"""What calls the function: an Events rule per kind of event, and the hourly sweep."""
+"""What calls the function: an Events rule per kind of event, the hourly sweep, and the deployment itself."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pulumi_oci as oci
 from pulumi import Input, Output, ResourceOptions
@@ -51,4 +52,15 @@ class Triggers(Component):
             freeform_tags=tags,
             opts=self.child(),
         ).id
+        self._function_id = function_id
         self.register_outputs({"schedule_id": self.schedule_id})
+
+    def start(self, label: str, body: str, *, again_when: Input[Any]) -> None:
+        """Call the function without waiting for its work: now, and whenever `again_when` changes."""
+        oci.functions.InvokeFunction(
+            f"{self._logical_name}-start-{label}",
+            function_id=self._function_id,
+            fn_invoke_type="detached",
+            invoke_function_body=body,
+            opts=self.child(replacement_trigger=again_when),
+        )

@@ -7,6 +7,11 @@ from urllib.parse import SplitResult, urlsplit
 from lakegauge.spec import InsightsMonitor, Monitor, Source, Spec
 
 
+def declared_monitors(spec: Spec) -> list[Monitor | InsightsMonitor]:
+    audits = [cache.audit for cache in spec.caches.values() if cache.audit]
+    return audits + [dataset.monitor for dataset in spec.datasets.values() if dataset.monitor]
+
+
 def used_warehouses(spec: Spec) -> set[str]:
     names = [
         *(dataset.warehouse for dataset in spec.datasets.values()),

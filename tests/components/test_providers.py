@@ -90,7 +90,7 @@ def test_a_list_is_not_adopted_for_free_text(oci, provider):
 def test_another_stacks_property_is_refused_until_that_stack_is_destroyed(oci, provider):
     prod, dev = provider.create(declared()).outs, declared(owner="acme/lake/dev")
     assert "belongs to the stack acme/lake/prod" in objections(provider, {}, dev)
-    with pytest.raises(SpecError, match="another oci.catalog_namespace"):
+    with pytest.raises(SpecError, match="Give this stack another"):
         provider.create(dev)
     provider.delete("id", prod)
     assert stored(oci).description == "How good."
@@ -142,7 +142,7 @@ def test_credentials_must_exist_and_belong_to_the_specs_tenancy(oci):
     require_tenancy({}.get, TENANCY)
     with pytest.raises(SpecError, match=f"the stack's credentials belong to {TENANCY}"):
         require_tenancy({}.get, "ocid1.tenancy.oc1..another")
-    with pytest.raises(SpecError, match="the OCI profile ELSEWHERE, which .* does not provide"):
+    with pytest.raises(SpecError, match=r"the OCI profile ELSEWHERE, which .* does not provide"):
         require_tenancy(
             {"configFileProfile": "ELSEWHERE", "tenancyOcid": TENANCY, "privateKey": "k"}.get, TENANCY
         )

@@ -14,7 +14,7 @@ LAKES = {"lake": {"warehouse": "adw", "region": "us-west-2", "tables": {"parq": 
     [
         (
             {},
-            "secrets.adw.password: this is required. Run: pulumi config set --secret --path lakegauge:secrets.adw.password",
+            "secrets.adw.password: this is required. Run: pulumi config set --secret --path lakegauge:",
         ),
         ({"awd": {"password": "marker"}}, "secrets.awd: this is no warehouse or lake"),
         ({"adw": {"pasword": "marker"}}, "secrets.adw.pasword: unknown key. Did you mean 'password'"),

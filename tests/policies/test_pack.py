@@ -1,4 +1,4 @@
-"""The rules as Pulumi's own classes call them. The real CLI runs them in tests/components/test_deployment.py."""
+"""The rules as Pulumi's own classes call them."""
 
 from pathlib import Path
 from types import SimpleNamespace

@@ -9,6 +9,7 @@ BY_NAME = {rule.name: rule for rule in RULES}
 OCI_BUCKET, S3_BUCKET = "oci:ObjectStorage/bucket:Bucket", "aws:s3/bucket:Bucket"
 FUNCTION, LAMBDA = "oci:Functions/function:Function", "aws:lambda/function:Function"
 HERE = "in compartment id ocid1.compartment.oc1..a"
+ANYONE = f"Allow any-user to read objects {HERE}"
 CREATED = "com.oraclecloud.objectstorage.createobject"
 
 
@@ -160,13 +161,13 @@ def test_a_broad_managed_policy_and_a_broken_document_are_refused():
     ("statement", "fault"),
     [
         (f"Allow group Readers to read objects {HERE}", None),
-        (f"Allow any-user to read objects {HERE} where request.principal.id='a'", None),
+        (f"{ANYONE} where request.principal.id='a'", None),
         (
-            f"Allow any-user to read objects {HERE} where ALL {{request.principal.id = 'a', any {{x='1', y='2'}}}}",
+            f"{ANYONE} where ALL {{request.principal.id = 'a', any {{x='1', y='2'}}}}",
             None,
         ),
         (
-            f"Allow any-user to read objects {HERE} where any {{request.principal.id='a', request.principal.id='b'}}",
+            f"{ANYONE} where any {{request.principal.id='a', request.principal.id='b'}}",
             None,
         ),
         ("Define tenancy Other as ocid1.tenancy.oc1..b", None),
@@ -176,25 +177,25 @@ def test_a_broad_managed_policy_and_a_broken_document_are_refused():
             "Allow group A to read objects in compartment id ocid1.tenancy.oc1..a",
             "it covers the whole tenancy",
         ),
-        (f"Allow any-user to read objects {HERE}", "it does not say which any-user"),
+        (ANYONE, "it does not say which any-user"),
         (
             f"Allow any-group to read objects {HERE} where target.bucket.name='b'",
             "it does not say which any-group",
         ),
         (
-            f"Allow any-user to read objects {HERE} where request.principal.type='fnapp'",
+            f"{ANYONE} where request.principal.type='fnapp'",
             "it does not say which any-user",
         ),
         (
-            f"Allow any-user to read objects {HERE} where request.principal.id != 'a'",
+            f"{ANYONE} where request.principal.id != 'a'",
             "it does not say which any-user",
         ),
         (
-            f"Allow any-user to read objects {HERE} where request.principal.id = /*/",
+            f"{ANYONE} where request.principal.id = /*/",
             "it does not say which any-user",
         ),
         (
-            f"Allow any-user to read objects {HERE} where any {{request.principal.id='a', x='1'}}",
+            f"{ANYONE} where any {{request.principal.id='a', x='1'}}",
             "it does not say which any-user",
         ),
         ("Let everyone in", "this is no statement that can be checked"),

@@ -3,10 +3,10 @@
 import re
 
 from lakegauge.spec import InsightsMonitor, Spec
-from pulumi_lakegauge.uses import source_urls, used_warehouses
+from pulumi_lakegauge.uses import declared_monitors, source_urls, used_warehouses
 
-_ALWAYS = {"cronsim", "fdk", "oci", "pydantic", "pyyaml", "tenacity", "tzdata"}
-_TO_READ_DATA = {"jinja2", "numpy", "pyarrow", "rich", "sqlglot"}
+_ALWAYS = {"cronsim", "fdk", "filelock", "oci", "pydantic", "pyyaml", "tenacity", "tzdata"}
+_TO_READ_DATA = {"fsspec", "jinja2", "numpy", "pyarrow", "rich", "sqlglot"}
 _BY_WAREHOUSE = {
     "adw": "oracledb",
     "duckdb": "duckdb",
@@ -39,7 +39,7 @@ _LEFT_OUT = re.compile(
 
 def libraries(spec: Spec) -> list[str]:
     """The distributions that the function imports when it serves this spec."""
-    monitors = [dataset.monitor for dataset in spec.datasets.values() if dataset.monitor]
+    monitors = declared_monitors(spec)
     needed = _ALWAYS | {_BY_WAREHOUSE[spec.warehouses[name].kind] for name in used_warehouses(spec)}
     if monitors or used_warehouses(spec):
         needed |= _TO_READ_DATA
@@ -48,7 +48,7 @@ def libraries(spec: Spec) -> list[str]:
     if any(isinstance(monitor, InsightsMonitor) for monitor in monitors):
         needed |= {"pandas"}
     if spec.caches:
-        needed |= {"boto3"}
+        needed |= {"boto3", "s3fs"} if "duckdb" in needed else {"boto3"}
     if spec.engine:
         needed |= {"dask", "distributed"}
     return sorted(needed)
