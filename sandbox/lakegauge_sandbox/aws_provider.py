@@ -47,10 +47,20 @@ class AwsProvider:
             _kind(token).delete(self._client(token, state), id, state)
 
     def invoke(self, token: str, arguments: Properties) -> Properties:
-        if token != "aws:index/getCallerIdentity:getCallerIdentity":
-            raise ValueError(f"The sandbox does not serve {token}.")
-        caller = _client("sts", self._region).get_caller_identity()
-        return {"id": caller["Account"], "accountId": caller["Account"], "arn": caller["Arn"]}
+        if token == "aws:index/getCallerIdentity:getCallerIdentity":
+            caller = _client("sts", self._region).get_caller_identity()
+            return {"id": caller["Account"], "accountId": caller["Account"], "arn": caller["Arn"]}
+        if token == "aws:glue/getCatalogTable:getCatalogTable":
+            glue = self._client(token, arguments)
+            table = glue.get_table(DatabaseName=arguments["databaseName"], Name=arguments["name"])["Table"]
+            return arguments | {"storageDescriptors": [{"location": table["StorageDescriptor"]["Location"]}]}
+        raise ValueError(f"The sandbox does not serve {token}.")
+
+    def read(self, token: str, id: str, state: Properties) -> Properties:
+        if token != "aws:glue/catalogDatabase:CatalogDatabase":
+            return {}
+        database = self._client(token, state).get_database(Name=id.rpartition(":")[2])["Database"]
+        return {"name": database["Name"], "locationUri": database.get("LocationUri") or ""}
 
     def _client(self, token: str, inputs: Properties) -> Any:
         return _client(token.removeprefix("aws:").partition("/")[0], inputs.get("region", self._region))

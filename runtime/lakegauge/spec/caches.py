@@ -83,8 +83,8 @@ class Cache(Model):
             raise ValueError("mode replace_where needs a where, which says what is replaced.")
         if self.source == self.target:
             raise ValueError("the source and the target are the same table.")
-        if isinstance(self.audit, Monitor) and self.audit.window:
-            raise ValueError("an audit judges all the new rows at once: give it a monitor with no window.")
+        if self.audit and (not isinstance(self.audit, Monitor) or self.audit.window):
+            raise ValueError("an audit judges all the new rows at once: give a plain monitor with no window.")
         return self
 
     @property
