@@ -13,7 +13,6 @@ from lakegauge.cloud.errors import CloudError, ConflictError, RefusedError, Tran
 from lakegauge.extras import needs_extra
 
 ENDPOINT_VARIABLE = "LAKEGAUGE_OCI_ENDPOINT"
-TIMEOUT_SECONDS = 10
 
 T = TypeVar("T")
 
@@ -48,13 +47,14 @@ class Clients:
         config = {**config, "region": self._region} if self._region else dict(config)
         return {"config": config, "signer": signer} if signer else {"config": config}
 
-    def get(self, name: str, endpoint: str | None = None) -> Any:
+    def get(self, name: str, endpoint: str | None = None, timeout: float = 10) -> Any:
         """The client that the SDK calls `oci.<name>`, such as `secrets.SecretsClient`."""
         if (name, endpoint) not in self._built:
-            self._built[name, endpoint] = self._build(name, os.environ.get(ENDPOINT_VARIABLE) or endpoint)
+            address = os.environ.get(ENDPOINT_VARIABLE) or endpoint
+            self._built[name, endpoint] = self._build(name, address, timeout)
         return self._built[name, endpoint]
 
-    def _build(self, name: str, endpoint: str | None) -> Any:
+    def _build(self, name: str, endpoint: str | None, timeout: float) -> Any:
         with needs_extra("oracle"):
             import oci
 
@@ -63,7 +63,7 @@ class Clients:
             return getattr(import_module(f"oci.{service}"), client)(
                 **self.credentials,
                 service_endpoint=endpoint,
-                timeout=TIMEOUT_SECONDS,
+                timeout=timeout,
                 # The SDK's own retries outlast a function, and its breaker is shared by all services.
                 retry_strategy=oci.retry.NoneRetryStrategy(),
                 circuit_breaker_strategy=oci.circuit_breaker.NoCircuitBreakerStrategy(),

@@ -8,6 +8,8 @@ from typing import Any
 
 from lakegauge.cloud.clients import Clients, call
 
+_COLD_START_SECONDS = 90
+
 
 @dataclass(frozen=True)
 class Invoker:
@@ -34,4 +36,6 @@ class Invoker:
             to="look up the function's endpoint",
             grant="read fn-function",
         )
-        return self.clients.get("functions.FunctionsInvokeClient", function.data.invoke_endpoint)
+        return self.clients.get(
+            "functions.FunctionsInvokeClient", function.data.invoke_endpoint, _COLD_START_SECONDS
+        )

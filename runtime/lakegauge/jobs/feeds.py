@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from lakegauge.errors import LakegaugeError
 from lakegauge.jobs.attempt import Attempt
 from lakegauge.jobs.loop import Loop
 from lakegauge.jobs.news import datasets_after, record_loads
 from lakegauge.publish.log import explain
-from lakegauge.status.record import Load, Result
+from lakegauge.status.record import Load, Outcome, Result
 
 if TYPE_CHECKING:
     from lakegauge.glue import SyncReport
@@ -44,34 +44,38 @@ def cache_loaded(loop: Loop, name: str, error: Exception | None = None, id: str 
 
 def sync_lake(attempt: Attempt) -> None:
     from lakegauge.glue import reconcile
-    from lakegauge.jobs.sources import open_warehouses
 
-    loop, name, deployment = attempt.loop, attempt.job.name, attempt.loop.services.deployment
+    loop, name = attempt.loop, attempt.job.name
     try:
-        report = reconcile(
-            name, loop.spec.lakes[name], warehouses=open_warehouses(deployment), secrets=deployment.secrets
-        )
-    except LakegaugeError as error:
-        failure = Load(f"sync {attempt.holder}", loop.now(), "failure", str(error))
-        record_loads(loop, dict.fromkeys(datasets_after(loop, "lake", name), failure))
+        report = reconcile(name, loop.spec, loop.services.deployment.secrets, attempt.record.memo)
+    except Exception as error:
+        if not loop.spec.lakes[name].repeat_interval:  # ADW's own sync may be doing well.
+            failure = Load(f"sync {attempt.holder}", loop.now(), "failure", explain(error))
+            record_loads(loop, dict.fromkeys(datasets_after(loop, "lake", name), failure))
         raise
+    loop.change(attempt.job, lambda record, now: replace(record, memo=report.memo))
     lake_synced(loop, name, report)
     attempt.finish(Result(attempt.work.id, loop.now(), "passed" if report.ok else "failed", report.summary))
 
 
 def lake_synced(loop: Loop, name: str, report: SyncReport) -> None:
-    """A dataset that names its Glue table is failed only by that table."""
     if report.operation is None:
         return
     loads = {}
     for dataset in datasets_after(loop, "lake", name):
-        table = loop.spec.glue_table(loop.dataset(dataset))
-        reason = report.failed.get(table) if table else None if report.ok else report.summary
+        reason = _why_failed(report, loop.spec.glue_table(loop.dataset(dataset)))
+        outcome: Outcome = "failure" if reason else "success"
+        ended = report.finished_at or loop.now()
         loads[dataset] = Load(
-            f"sync {report.operation}",
-            report.finished_at or loop.now(),
-            "failure" if reason else "success",
-            reason or "",
-            brought_data=False,
+            f"sync {report.operation} {outcome}", ended, outcome, reason, brought_data=False
         )
     record_loads(loop, loads)
+
+
+def _why_failed(report: SyncReport, table: str | None) -> str:
+    """A dataset that names its Glue table does not fail with the other tables."""
+    if table is None:
+        return "" if report.ok else report.summary
+    return {name.lower(): reason for name, reason in report.failed.items()}.get(table) or " ".join(
+        report.problems
+    )

@@ -29,7 +29,7 @@ class Gauge:
 
     @property
     def entries(self) -> list[Entry]:
-        return self.history.of(self.calendar and self.calendar.name)
+        return self.history.of(self.calendar.name if self.calendar else None)
 
     def judge_all(self, past: Past, now: datetime) -> Verdict:
         monitor, engine = self.dataset.monitor, self.loop.spec.engine

@@ -47,5 +47,7 @@ def _source_reader(deployment: Deployment, dataset: Dataset, source: Source) -> 
     if dataset.after and dataset.after.lake and (table := spec.glue_table(dataset)):
         from lakegauge.glue import locate
 
-        source = source.model_copy(update={"table": locate(dataset.after.lake, warehouse, table)})
+        source = source.model_copy(
+            update={"table": locate(dataset.after.lake, spec, deployment.secrets, table)}
+        )
     return declared_reader(source, {name: warehouse})

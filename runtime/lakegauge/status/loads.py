@@ -22,8 +22,7 @@ def load_ended(record: Record, now: datetime, *, load: Load, judge: bool, run: s
     load = replace(load, ended=min(load.ended, now)) if not believable else load
     succeeded = load.outcome == "success"
 
-    over = {run, UNNAMED_RUN} if newest else {run} - {UNNAMED_RUN}
-    heard = replace(record, running={id: at for id, at in record.running.items() if id not in over})
+    heard = replace(record, running=_still_running(record, run, newest))
     if succeeded and load.brought_data:
         heard = refreshed(heard, now, at=load.ended)
     if not newest:
@@ -84,6 +83,14 @@ def is_loading(record: Record, now: datetime) -> bool:
 def believed(time: datetime | None, now: datetime) -> datetime | None:
     """A stored time, unless a wrong clock put it in the future, where it would freeze the record."""
     return time if time and time <= now + CLOCK_SKEW else None
+
+
+def _still_running(record: Record, ended: str, newest: bool) -> dict[str, datetime]:
+    """News that names no run ends them all: a gate inside a pipeline must not wait for that pipeline."""
+    if ended == UNNAMED_RUN:
+        return {} if newest else record.running
+    over = (ended, UNNAMED_RUN) if newest else (ended,)
+    return {run: at for run, at in record.running.items() if run not in over}
 
 
 def _is_old_news(record: Record, at: datetime, now: datetime) -> bool:

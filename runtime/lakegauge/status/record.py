@@ -90,6 +90,8 @@ class Record:
     result: Result | None = None
     overlapped: str | None = None
     """Work that, as came out later, read the data while a load was changing it."""
+    memo: str | None = None
+    """What a lake's next sync must be told of the last one."""
 
     available: bool | None = None
     availability_note: str = ""
