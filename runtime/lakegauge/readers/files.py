@@ -57,6 +57,9 @@ class FileReader(Reader):
         ]
         yield Scan(schema, partitions, rows=sum(scan.rows or 0 for scan in scans))
 
+    def probe(self) -> None:
+        _format_of(self._files()[0])
+
     def _files(self) -> list[File]:
         locations = [self.locations] if isinstance(self.locations, str | os.PathLike) else self.locations
         found = [_data_files(find_files(place, self.storage_options), self.options) for place in locations]

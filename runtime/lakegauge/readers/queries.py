@@ -46,6 +46,10 @@ class QueryReader(Reader):
     def of_table(cls, warehouse: Warehouse, table: str, **options: Any) -> Self:
         return cls(warehouse, f"SELECT * FROM {warehouse.dialect.table(table)}", **options)
 
+    def probe(self) -> None:
+        with self._connect() as session:
+            self._query(session)
+
     def within(self, column: str, start: datetime | None, end: datetime | None) -> Self:
         return replace(self, windows=(*self.windows, (column, start, end)))
 

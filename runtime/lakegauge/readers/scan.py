@@ -57,6 +57,11 @@ class Reader(ABC):
     @abstractmethod
     def open(self) -> AbstractContextManager[Scan]: ...
 
+    def probe(self) -> None:
+        """Raise a SourceError if the source cannot be reached. No rows are read where that can be avoided."""
+        with self.open():
+            pass
+
     def within(self, column: str, start: datetime | None, end: datetime | None) -> "Reader":
         """The rows from `start` up to, but without, `end`. A row with no time is in no window."""
         return _Adjusted(self, partial(_keep_window, column, start, end))
@@ -87,6 +92,9 @@ class _Adjusted(Reader):
     def open(self) -> Iterator[Scan]:
         with self.reader.open() as scan:
             yield self.adjust(scan)
+
+    def probe(self) -> None:
+        self.reader.probe()
 
 
 def _stepped(partition: Partition, step: Step) -> Iterator[pa.RecordBatch]:

@@ -19,7 +19,7 @@ ORACLE = Dialect("oracle", fold=str.upper)
 
 # These speak of the statement, the grants or the connection. Any other error may quote a row.
 _TELLS_NO_DATA = re.compile(
-    r"ORA-(009\d\d|010\d\d|0?4\d{3}|0?6550|081\d\d|20\d{3}|00054|00060)|DPY-(2|40[0-2]|6)\d+"
+    r"ORA-(009\d\d|010\d\d|0?4\d{3}|0?6550|081\d\d|20\d{3}|00054|00060)|DPY-(1|2|40[0-2]|6)\d+"
 )
 _ADVICE = {
     "ORA-00918": "Give each column of the query a name of its own.",

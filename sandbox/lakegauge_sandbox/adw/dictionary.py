@@ -1,0 +1,54 @@
+"""The data dictionary's views. Each shows a user only the tables that it may read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from lakegauge_sandbox.adw.datatypes import oracle_name
+from lakegauge_sandbox.adw.session import OracleSession
+
+_TABLES = "SELECT schema_name, table_name, comment, 'TABLE' FROM duckdb_tables() WHERE NOT temporary"
+_VIEWS = "SELECT schema_name, view_name, comment, 'VIEW' FROM duckdb_views() WHERE NOT temporary"
+_COLUMNS = """SELECT schema_name, table_name, column_name, coalesce(comment, data_type), column_index
+    FROM duckdb_columns() WHERE NOT internal"""
+
+
+def all_tables(session: OracleSession) -> pa.Table:
+    return _table([row[:2] for row in _visible(session, _TABLES)], "OWNER", "TABLE_NAME")
+
+
+def all_tab_comments(session: OracleSession) -> pa.Table:
+    rows = _visible(session, f"{_TABLES} UNION ALL {_VIEWS}")
+    return _table(rows, "OWNER", "TABLE_NAME", "COMMENTS", "TABLE_TYPE")
+
+
+def all_tab_columns(session: OracleSession) -> pa.Table:
+    found = _visible(session, _COLUMNS)
+    rows = [(owner, table, column, oracle_name(stored)) for owner, table, column, stored, _ in found]
+    columns = _table(rows, "OWNER", "TABLE_NAME", "COLUMN_NAME", "DATA_TYPE")
+    return columns.append_column("COLUMN_ID", pa.array([row[-1] for row in found], pa.int64()))
+
+
+def all_tab_privs(session: OracleSession) -> pa.Table:
+    accounts = session.instance.accounts
+    rows = [
+        (grantee, owner, table, action)
+        for grantee, owner, table, action in accounts.table_grants()
+        if grantee == session.user or session.may_grant_on(owner)
+    ]
+    return _table(rows, "GRANTEE", "TABLE_SCHEMA", "TABLE_NAME", "PRIVILEGE")
+
+
+VIEWS = {
+    view.__name__.upper(): view for view in (all_tables, all_tab_columns, all_tab_comments, all_tab_privs)
+}
+
+
+def _visible(session: OracleSession, sql: str) -> list[tuple[Any, ...]]:
+    accounts, rows = session.instance.accounts, session.cursor.execute(sql).fetchall()
+    return [row for row in rows if row[0] != "main" and accounts.may(session.user, "SELECT", *row[:2])]
+
+
+def _table(rows: Sequence[Sequence[str | None]], *names: str) -> pa.Table:
+    return pa.table({name: pa.array([row[at] for row in rows], pa.string()) for at, name in enumerate(names)})

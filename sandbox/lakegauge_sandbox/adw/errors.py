@@ -1,0 +1,37 @@
+"""Failures, under the numbers that Oracle gives them."""
+
+import re
+
+import duckdb
+from seerdb.server import BackendError
+
+_CODES = {
+    r"divisor is equal to zero": 1476,
+    r"CHECK constraint": 12899,
+    r"NOT NULL constraint": 1400,
+    r"Constraint Error": 1,
+    r"(?i:conflict)": 8177,
+    r"Column with name .* already exists": 1430,
+    r"already exists": 955,
+    r"Function with name|Referenced (column|table)|does not have a column": 904,
+    r"Ambiguous": 918,
+    r"GROUP BY": 979,
+    r"Catalog Error": 942,
+    r"Could not parse string|timestamp field value": 1861,
+    r"Could not convert string": 1722,
+    r"Conversion Error|Out of Range": 1438,
+    r"Binder Error": 932,
+}
+
+
+class OracleError(BackendError):  # type: ignore[misc]
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message, ora_code=code)
+
+
+def as_oracle_error(error: duckdb.Error) -> OracleError:
+    """Like Oracle's own, the message may quote a value."""
+    message = str(error).partition("\n")[0]
+    return OracleError(
+        next((code for sign, code in _CODES.items() if re.search(sign, message)), 900), message
+    )

@@ -1,0 +1,187 @@
+"""One client's session: the backend behind seerdb's wire protocol."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+from seerdb.common.tns_consts import FIELD_VERSION_23_4
+from seerdb.server import BindVar, Capability, ColumnMeta, Result
+from sqlglot import exp
+
+from lakegauge_sandbox.adw import datatypes, plsql
+from lakegauge_sandbox.adw.commands import run_command
+from lakegauge_sandbox.adw.errors import OracleError, as_oracle_error
+from lakegauge_sandbox.adw.flashback import Snapshot
+from lakegauge_sandbox.adw.instance import Instance
+from lakegauge_sandbox.adw.translation import Statement, TableName, prepare
+
+_FUNCTION_CALL = re.compile(r"(?i)\s*select\s+(dbms_\w+)\.(\w+)(?:\(\))?\s+from\s+dual\s*")
+_ROW_LOCK_SECONDS = 60
+
+
+class OracleSession:
+    capabilities = frozenset({Capability.TRANSACTIONS})
+    field_version = FIELD_VERSION_23_4
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
+        self.cursor = instance.database.cursor()
+        self.user = ""
+        self.settings: dict[str, str] = {}
+        self.snapshot: Snapshot | None = None
+        self.in_transaction = False
+        self._lost_work = False
+        self._locked: set[TableName] = set()
+        instance.sessions.add(self)
+
+    def authenticate(self, username: str) -> str | None:
+        self.user = username.upper()
+        self.instance.logins.append(self.user)
+        return self.instance.accounts.passwords.get(self.user)
+
+    def describe(self, sql: str) -> list[ColumnMeta]:
+        with self._reading(sql) as (statement, cursor):
+            binds = {bind.name: None for bind in statement.tree.find_all(exp.Placeholder)}
+            found = cursor.execute(f"DESCRIBE {statement.duckdb_sql()}", binds).fetchall()
+        return [datatypes.describe(name, statement.stored_type(name, kind)) for name, kind, *_ in found]
+
+    def execute(self, sql: str, binds: Sequence[object] = ()) -> Result:
+        self.instance.statements.append((self.user, sql))
+        values = [_plain(bind.value if isinstance(bind, BindVar) else bind) for bind in binds]
+        if plsql.is_block(sql):
+            with self._translating_errors():
+                return plsql.run_block(sql, values, self, self._package)
+        if call := _FUNCTION_CALL.fullmatch(sql):
+            return self._call_function(call[1].upper(), call[2])
+        if run_command(sql, self):
+            return Result()
+        named = {f"B{number}": value for number, value in enumerate(values, 1)}
+        with self._reading(sql) as (statement, cursor):
+            if statement.is_query:
+                return _result(statement, cursor.execute(statement.duckdb_sql(), named))
+            return Result(rowcount=self._change(statement, named))
+
+    def query(self, sql: str) -> pa.Table:
+        """For procedures that run a query with their caller's rights."""
+        with self._reading(sql) as (statement, cursor):
+            if not statement.is_query:
+                raise OracleError(900, "invalid SQL statement")
+            return cursor.sql(statement.duckdb_sql()).to_arrow_table()
+
+    def may_grant_on(self, owner: str) -> bool:
+        return self.user == owner or self.instance.accounts.holds(self.user, "GRANT ANY OBJECT PRIVILEGE")
+
+    def lock(self, table: TableName, wait: float) -> None:
+        """Until the transaction ends. Where Oracle locks the rows that change, this locks their table."""
+        if table not in self._locked and not self.instance.table_locks[table].acquire(timeout=wait):
+            raise OracleError(54, "resource busy and acquire with NOWAIT specified or timeout expired")
+        self._locked.add(table)
+
+    def commit(self) -> None:
+        if self._lost_work:
+            self.rollback()
+            raise OracleError(2091, "transaction rolled back")
+        self._end_transaction("COMMIT")
+
+    def rollback(self) -> None:
+        self._lost_work = False
+        self._end_transaction("ROLLBACK")
+
+    def close(self) -> None:
+        self.instance.sessions.discard(self)
+        self.rollback()
+        self.cursor.close()
+
+    def _end_transaction(self, verb: str) -> None:
+        was_open, self.in_transaction = self.in_transaction, False
+        try:
+            with self._translating_errors():
+                if was_open:
+                    self.cursor.execute(verb)
+        finally:
+            while self._locked:
+                self.instance.table_locks[self._locked.pop()].release()
+
+    def _change(self, statement: Statement, binds: dict[str, object]) -> int:
+        if self.snapshot is not None:
+            raise OracleError(8182, "operation not supported while in Flashback mode")
+        if statement.target is None:
+            raise OracleError(1031, "insufficient privileges")
+        if statement.is_ddl:
+            self._define(statement, statement.target, binds)
+            return 0
+        self.lock(statement.target, _ROW_LOCK_SECONDS)
+        is_first = not self.in_transaction
+        if is_first:
+            self.cursor.begin()
+            self.in_transaction = True
+        try:
+            [(changed,)] = self.cursor.execute(statement.duckdb_sql(), binds).fetchall()
+        except duckdb.Error:
+            # Oracle would undo only this statement. DuckDB cannot, so a later commit says what was lost.
+            self.cursor.rollback()
+            self.in_transaction, self._lost_work = False, self._lost_work or not is_first
+            raise
+        return int(changed)
+
+    def _define(self, statement: Statement, table: TableName, binds: dict[str, object]) -> None:
+        if binds:
+            raise OracleError(1027, "bind variables not allowed for data definition operations")
+        self.commit()
+        self.lock(table, wait=0)
+        try:
+            self.cursor.execute(statement.duckdb_sql())
+        finally:
+            self.commit()
+        if isinstance(statement.tree, exp.Drop):
+            self.instance.accounts.forget_table(*table)
+
+    def _package(self, name: str) -> plsql.Package:
+        package = self.instance.packages.get(name)
+        if package is None or not self.instance.accounts.holds(self.user, package.needs):
+            raise plsql.compile_error(f"PLS-00201: identifier '{name}' must be declared")
+        return package
+
+    def _call_function(self, package: str, name: str) -> Result:
+        try:
+            function = self._package(package).procedure(name)
+        except OracleError:
+            raise OracleError(904, f'"{package}"."{name.upper()}": invalid identifier') from None
+        return Result([datatypes.describe(name.upper(), "BIGINT")], [(function(self),)])
+
+    @contextmanager
+    def _reading(self, sql: str) -> Iterator[tuple[Statement, duckdb.DuckDBPyConnection]]:
+        snapshot = self.snapshot
+        with snapshot.in_use if snapshot else nullcontext(), self._translating_errors():
+            cursor = snapshot.cursor if snapshot else self.cursor
+            statement = prepare(sql, self, cursor)
+            if snapshot and any(owner.startswith("GLUE$") for owner, _ in statement.tables):
+                raise OracleError(8188, "Flashback is not supported on external tables")
+            yield statement, cursor
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except duckdb.Error as error:
+            raise as_oracle_error(error) from None
+
+
+def _plain(value: object) -> object:
+    """seerdb marks some binds by subclassing, and empty text is NULL."""
+    return (str(value) or None) if isinstance(value, str) else value
+
+
+def _result(statement: Statement, executed: duckdb.DuckDBPyConnection) -> Result:
+    kinds = [(name, statement.stored_type(name, str(kind))) for name, kind, *_ in executed.description]
+    rows: list[Any] = executed.fetchall()
+    for position, (_, kind) in enumerate(kinds):
+        if send := datatypes.sender(kind):
+            rows = [
+                row if row[position] is None else (*row[:position], send(row[position]), *row[position + 1 :])
+                for row in rows
+            ]
+    return Result([datatypes.describe(name, kind) for name, kind in kinds], rows)
