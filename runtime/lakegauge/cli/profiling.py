@@ -14,7 +14,11 @@ commands = typer.Typer()
 def profile(
     source: Annotated[
         list[str],
-        typer.Argument(metavar="SOURCE...", help="Files, a glob, a folder, a URL, or saved profiles."),
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Files, a glob, a folder, a URL or saved profiles. Options follow a question mark: "
+            "'a.csv?encoding=cp1252', 'lake.duckdb?table=sales'.",
+        ),
     ],
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the profile.")] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report.")] = None,

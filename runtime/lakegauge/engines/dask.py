@@ -4,14 +4,14 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, pairwise
 from operator import add, attrgetter
 from types import ModuleType
 
 import pyarrow as pa
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
-from lakegauge.engines.folding import Folded, even_batches, total
+from lakegauge.engines.folding import Folded, even_batches, keep_freed_memory, total
 from lakegauge.errors import LakegaugeError
 from lakegauge.metrics import Fold
 from lakegauge.readers import Partition, Scan
@@ -22,7 +22,8 @@ CONNECT_SECONDS = 10
 def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None], cluster: object) -> Folded:
     # A source's cap on connections is kept by making no more tasks than that.
     tasks = min(len(scan.partitions), scan.max_concurrency or len(scan.partitions))
-    shares = [scan.partitions[first::tasks] for first in range(tasks)]
+    edges = [len(scan.partitions) * task // tasks for task in range(tasks + 1)]
+    shares = [scan.partitions[start:end] for start, end in pairwise(edges)]
     with _client(cluster, tasks) as client:
         level = [client.submit(_Share(share, scan.schema, folds).fold, pure=False) for share in shares]
         counts = client.map(attrgetter("rows"), level, pure=False)
@@ -50,6 +51,7 @@ class _Share:
         self.partitions, self.schema, self.folds = partitions, schema, folds
 
     def fold(self) -> Folded:
+        keep_freed_memory()
         batches = chain.from_iterable(even_batches(partition(), self.schema) for partition in self.partitions)
         return total(Folded.of(batch, self.folds) for batch in batches)
 

@@ -1,16 +1,17 @@
 """What both engines do with a partition: cut it into even batches, fold each, and add up the states."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from lakegauge.metrics.folds import DivisibleFold, Fold, Map, batch_rows
 
-BATCH_BYTES = 2**28
+BATCH_BYTES = 2**27
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,20 @@ class Folded:
         return Folded(self.rows + other.rows, tuple(map(add, self.states, other.states)))
 
 
+def keep_freed_memory() -> None:
+    """Have glibc reuse the arrays that a fold frees, which saves a third of its time in page faults.
+
+    Blocks smaller than the largest yet freed stay with the process (see M_MMAP_THRESHOLD in mallopt(3)).
+    This one is never touched, so it costs nothing here or under another allocator.
+    """
+    np.empty(24 * 2**20, np.uint8)
+
+
 def total(parts: Iterable[Folded]) -> Folded:
     return reduce(add, parts)
 
 
-def even_batches(pieces: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
+def even_batches(pieces: Iterable[pa.RecordBatch], schema: pa.Schema) -> Generator[pa.Table, None, None]:
     """Batches of one size, with nothing copied, so that no figure depends on how the rows arrived.
 
     There is always one, if only an empty one. Very long values make a batch end early.

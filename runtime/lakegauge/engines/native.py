@@ -6,13 +6,13 @@ never in the order that threads finish, so that every run gives the same bytes.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from threading import Event
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import TypeVar
 
 import pyarrow as pa
 
-from lakegauge.engines.folding import Folded, even_batches, total
+from lakegauge.engines.folding import Folded, even_batches, keep_freed_memory, total
 from lakegauge.metrics import Fold
 from lakegauge.readers import Partition, Scan
 
@@ -23,28 +23,38 @@ Result = TypeVar("Result")
 def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None]) -> Folded:
     cores, partitions = pa.cpu_count(), scan.partitions or [lambda: iter(())]
     lanes = min(cores, len(partitions), scan.max_concurrency or cores)
-    stopped = Event()
+    failure = _FirstFailure()
 
     def fold_batch(batch: pa.Table) -> Folded:
-        if stopped.is_set():
-            raise CancelledError
-        folded = Folded.of(batch, folds, workers.map)
+        with failure:
+            folded = Folded.of(batch, folds, workers.map)
         advance(len(batch))
         return folded
 
     def fold_partition(partition: Partition) -> Folded:
-        batches = even_batches(partition(), scan.schema)
-        if lanes > 1:
-            return total(map(fold_batch, batches))
-        with ThreadPoolExecutor(1) as folder:  # a lone reader reads on while its last batch is folded
-            return total(_in_order(folder, fold_batch, batches, ahead=1))
+        with failure, closing(even_batches(partition(), scan.schema)) as batches:
+            if lanes > 1:
+                return total(map(fold_batch, batches))
+            with ThreadPoolExecutor(1) as folder:  # a lone reader reads on while its last batch is folded
+                return total(_in_order(folder, fold_batch, batches, ahead=1))
 
-    with ThreadPoolExecutor(cores) as workers, ThreadPoolExecutor(lanes) as readers:
-        try:
-            return total(_in_order(readers, fold_partition, partitions, ahead=lanes))
-        finally:
-            stopped.set()
-            readers.shutdown(cancel_futures=True)
+    keep_freed_memory()
+    with ThreadPoolExecutor(cores) as workers, ThreadPoolExecutor(lanes) as readers, failure:
+        return total(_in_order(readers, fold_partition, partitions, ahead=lanes))
+
+
+class _FirstFailure:
+    """Once a block has failed in any thread, or been interrupted, every later block fails the same way."""
+
+    error: BaseException | None = None
+
+    def __enter__(self) -> None:
+        if self.error is not None:
+            raise self.error
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self.error is None and error is not None:
+            self.error = error
 
 
 def _in_order(

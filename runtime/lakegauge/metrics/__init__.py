@@ -1,7 +1,6 @@
 """States that add up: a batch becomes a state, states merge, and every figure is read from a state."""
 
 from lakegauge.metrics.column import Column
-from lakegauge.metrics.summary import figures
 from lakegauge.metrics.folds import Fold, ProfileFold, batch_rows
 from lakegauge.metrics.kinds import ColumnType, Value
 from lakegauge.metrics.labels import Hidden
@@ -11,6 +10,7 @@ from lakegauge.metrics.pairs import Pair
 from lakegauge.metrics.profile import Profile
 from lakegauge.metrics.shapes import Shape
 from lakegauge.metrics.storage import is_profile_file
+from lakegauge.metrics.summary import figures
 
 __all__ = [
     "Column",

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lakegauge.errors import SpecError
 from lakegauge.metrics.arrays import Array
@@ -37,8 +38,7 @@ def segments(batch: pa.Table, by: str) -> Iterator[tuple[Any, pa.Table]]:
     values, codes = categories(batch[by])
     refuse_too_many_segments(len(values), by)
     order, start = np.argsort(codes, kind="stable"), 0
-    takeable = [field.with_type(_without_views(field.type)) for field in batch.schema]
-    in_order = batch.cast(pa.schema(takeable)).take(order)
+    in_order = pa.table([_takeable(cells).take(order) for cells in batch.columns], batch.column_names)
     for value, size in zip([None, *values], np.bincount(codes + 1, minlength=1).tolist(), strict=True):
         if size:
             yield value, in_order.slice(start, size)
@@ -53,5 +53,9 @@ def refuse_too_many_segments(count: int, by: str) -> None:
         )
 
 
-def _without_views(type: pa.DataType) -> pa.DataType:
-    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(type, type)
+def _takeable(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow cannot reorder views or runs."""
+    if pa.types.is_run_end_encoded(cells.type):
+        return pc.run_end_decode(cells)
+    unviewed = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return next((cells.cast(type) for view, type in unviewed.items() if cells.type == view), cells)

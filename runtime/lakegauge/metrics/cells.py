@@ -1,5 +1,6 @@
 """Arrow arrays as raw values: the one place where width, encoding, chunking and slicing matter."""
 
+from contextlib import suppress
 from hashlib import blake2b
 
 import numpy as np
@@ -11,7 +12,8 @@ from lakegauge.metrics.hashing import hash_text, hash_values, mixed, text_buffer
 from lakegauge.metrics.kinds import ColumnType
 
 LONGEST_TEXT = 1024
-_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_INT64_DIGITS = 18
+_UNIT_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -36,7 +38,8 @@ def raw_values(array: pa.Array, type: ColumnType) -> Array:
         with np.errstate(invalid="ignore"):  # a signalling NaN
             return np.add(array.to_numpy(), 0.0, dtype=np.float64)  # adding zero turns -0.0 into 0.0
     if pa.types.is_decimal(array.type):
-        return _unscaled(array)
+        digits = _unscaled(array)
+        return digits if array.type.scale >= 0 else integers(digits.astype(object) * 10**-array.type.scale)
     if type.kind in ("integer", "boolean"):
         whole = np.asarray(array)
         return integers(whole) if whole.dtype == np.uint64 else whole.astype(np.int64, copy=False)
@@ -44,10 +47,25 @@ def raw_values(array: pa.Array, type: ColumnType) -> Array:
     ticks = ticks.astype(np.int64, copy=False)
     if type.kind == "date":
         return ticks // 86_400_000 if pa.types.is_date64(array.type) else ticks
-    factor: int = 10 ** (type.scale - _DIGITS[array.type.unit])
+    factor: int = 10 ** (type.scale - _UNIT_DIGITS[array.type.unit])
     if factor > 1 and np.abs(ticks).max(initial=0) >= 2**63 // factor:
         ticks = ticks.astype(object)
     return ticks * factor if factor > 1 else ticks
+
+
+def narrowed(decimals: pa.Array) -> pa.Array:
+    """Drop the zeros that all the values end in, if that makes them fit 64 bits and so NumPy.
+
+    Spark's default type, for one, writes 12.5 with eighteen decimal places.
+    """
+    if decimals.type.precision <= _INT64_DIGITS or decimals.type.scale <= 0:
+        return decimals
+    largest = max(extreme.as_py().copy_abs() for extreme in pc.min_max(decimals).values())
+    scale = _INT64_DIGITS - max(largest.adjusted() + 1, 0)
+    if 0 <= scale < decimals.type.scale:
+        with suppress(pa.ArrowInvalid):  # a digit would be lost
+            return decimals.cast(pa.decimal128(_INT64_DIGITS, scale))
+    return decimals
 
 
 def abbreviated(text: pa.LargeBinaryArray) -> pa.LargeBinaryArray:

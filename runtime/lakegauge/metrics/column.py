@@ -132,9 +132,10 @@ class Column:
     def histogram(self, bins: int | Sequence[float] = 20) -> tuple[Array, Array]:
         """Counts and edges, as `numpy.histogram` gives them for the whole column."""
         points, weights = self.distribution()
-        if self.values and self.type.is_ordered:  # the extremes weigh nothing, but span the bins
-            points = np.append(points, self.type.floats(self.values.extremes()))
-            weights = np.append(weights, [0, 0])
+        if isinstance(bins, int):
+            low, high = self.type.floats(self.values.extremes()) if self.values and len(points) else (0, 1)
+            margin = 0.5 if low == high else 0
+            return np.histogram(points, np.linspace(low - margin, high + margin, bins + 1), weights=weights)
         return np.histogram(points, bins, weights=weights)
 
     @property

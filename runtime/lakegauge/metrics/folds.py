@@ -20,7 +20,7 @@ from lakegauge.metrics.profile import NO_VALUE, Profile
 from lakegauge.metrics.scanning import scan_column
 
 Fold = Callable[[pa.Table], Any]
-"""Picklable, safe in threads, and such that `fold(a) + fold(b)` is the state of both. A batch may be empty."""
+"""Picklable and safe in threads. `fold(a) + fold(b)` is the state of both, and a batch may be empty."""
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 

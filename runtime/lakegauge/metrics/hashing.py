@@ -11,7 +11,9 @@ import pyarrow as pa
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.kinds import ColumnType
 
-EXACT_IN_FLOAT = 2**53
+_FLOAT_INTEGERS = 2**53
+_FLOAT_DIGITS = 15
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([2 ** (8 * kept) - 1 for kept in range(9)], np.uint64)
 
@@ -35,10 +37,15 @@ def hash_values(raw: Array, type: ColumnType) -> Array:
         return mixed(raw.view(np.uint64))
     if type.kind in ("timestamp", "time"):
         return mixed(_low_bits(raw) * np.uint64(10 ** (9 - type.scale)))
-    if type.scale:
-        digits, scales = _without_trailing_zeros(raw, type.scale)
-        return mixed(_integer_keys(digits) + scales * _GOLDEN)
-    return mixed(_integer_keys(raw))
+    return mixed(_decimal_keys(raw, type.scale) if type.scale else _integer_keys(raw))
+
+
+def fits_a_float(raw: Array, scale: int) -> bool:
+    """Whether each of these integers or decimals has a float of its own, which prints as it does."""
+    largest = max(-int(raw.min(initial=0)), int(raw.max(initial=0)))
+    return (
+        largest < 10**_FLOAT_DIGITS and scale < len(_POWERS_OF_TEN) if scale else largest <= _FLOAT_INTEGERS
+    )
 
 
 def hash_text(text: pa.LargeBinaryArray) -> Array:
@@ -74,12 +81,22 @@ def text_buffers(text: pa.LargeBinaryArray) -> tuple[Array, Array]:
 
 def _integer_keys(whole: Array) -> Array:
     """The bits of the equal float, and for a number that has none, its low bits as well."""
-    floats = whole.astype(np.float64)
-    keys = floats.view(np.uint64)
-    if max(-floats.min(initial=0), floats.max(initial=0)) >= EXACT_IN_FLOAT:
-        rounded = (whole > EXACT_IN_FLOAT) | (whole < -EXACT_IN_FLOAT)
+    keys = whole.astype(np.float64).view(np.uint64)
+    if not fits_a_float(whole, 0):
+        rounded = (whole > _FLOAT_INTEGERS) | (whole < -_FLOAT_INTEGERS)
         keys[rounded] ^= mixed(_low_bits(whole[rounded]))
     return keys
+
+
+def _decimal_keys(raw: Array, scale: int) -> Array:
+    """The bits of the float that prints alike, or where there is none, the digits and the scale."""
+    if fits_a_float(raw, scale):
+        floats: Array = raw.astype(np.float64) / _POWERS_OF_TEN[scale]
+        return floats.view(np.uint64)
+    digits, scales = _without_trailing_zeros(raw, scale)
+    fits = (digits > -(10**_FLOAT_DIGITS)) & (digits < 10**_FLOAT_DIGITS) & (scales < len(_POWERS_OF_TEN))
+    floats = digits.astype(np.float64) / _POWERS_OF_TEN.take(scales.view(np.int64), mode="clip")
+    return np.where(fits, floats.view(np.uint64), _integer_keys(digits) + scales * _GOLDEN)
 
 
 def _low_bits(whole: Array) -> Array:

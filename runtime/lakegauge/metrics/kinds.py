@@ -15,7 +15,8 @@ import pyarrow as pa
 from lakegauge.metrics.arrays import Array
 
 Kind = Literal[
-    "integer", "float", "decimal", "string", "boolean", "date", "timestamp", "time", "binary", "nested", "null"
+    "integer", "float", "decimal", "string", "boolean", "binary",
+    "date", "timestamp", "time", "nested", "null",
 ]  # fmt: skip
 Value = int | float | Decimal | bool | str | bytes | date | datetime | time
 
@@ -52,7 +53,7 @@ class ColumnType:
         if isinstance(arrow, pa.BaseExtensionType):
             return cls.of(arrow.storage_type)
         if pa.types.is_decimal(arrow):
-            return cls("decimal", arrow.scale)
+            return cls("decimal", max(arrow.scale, 0))
         scale = 9 if getattr(arrow, "unit", None) == "ns" else 6
         if pa.types.is_timestamp(arrow):
             return cls("timestamp", scale, zoned=arrow.tz is not None)
@@ -84,7 +85,7 @@ class ColumnType:
     def common(self, other: "ColumnType") -> "ColumnType | None":
         """The type that holds the values of both, if there is one."""
         kinds, scale = {self.kind, other.kind}, max(self.scale, other.scale)
-        if kinds == {"integer", "float"}:
+        if "float" in kinds and self.is_number and other.is_number:
             return ColumnType("float")
         if kinds == {"integer", "decimal"}:
             return ColumnType("decimal", scale)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from fractions import Fraction
 from hashlib import blake2b
 from typing import Any
 
@@ -27,6 +28,8 @@ def fingerprint(raw: Any, type: ColumnType) -> Hashable:
     """A key that is equal for equal values, across types that widen and across redaction."""
     if type.is_text:
         return Hidden(digest(raw))
+    if type.is_number:
+        return Fraction(str(type.value(raw)))  # by its digits, so that the float 0.1 is the decimal 0.10
     return type.json(raw) if type.is_temporal else type.value(raw)
 
 
@@ -34,5 +37,4 @@ def category_key(raw: Any, type: ColumnType) -> int:
     """Like a fingerprint, but always a digest, so that it can be stored as a key."""
     if type.is_text:
         return digest(raw)
-    value: Any = fingerprint(raw, type)
-    return digest(str(value.as_integer_ratio() if type.is_number else value).encode())
+    return digest(str(fingerprint(raw, type)).encode())

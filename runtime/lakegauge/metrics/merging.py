@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from lakegauge.errors import LakegaugeError
 from lakegauge.metrics.column import Column, Withheld
-from lakegauge.metrics.hashing import EXACT_IN_FLOAT
+from lakegauge.metrics.hashing import fits_a_float
 from lakegauge.metrics.kinds import ColumnType
 
 State = TypeVar("State", bound=Any)
@@ -46,9 +46,9 @@ def merged(name: str, left: Column, right: Column) -> Column:
 def _common_type(name: str, left: Column, right: Column) -> ColumnType:
     if left.type == right.type:
         return left.type
+    if not (left.count and right.count):  # a column of nulls fits any type
+        return max(left, right, key=lambda c: (c.count, c.type.kind != "null", repr(c.type))).type
     common = left.type.common(right.type)
-    if common is None and not (left.count and right.count):  # a column of nulls fits any type
-        return max(left, right, key=lambda c: (c.count, c.type.kind != "null", str(c.type))).type
     if common is None or (common.kind == "float" and (_would_round(left) or _would_round(right))):
         raise MergeError(
             f"The column {name!r} is {left.type} in one profile and {right.type} in the other, and no type "
@@ -58,9 +58,9 @@ def _common_type(name: str, left: Column, right: Column) -> ColumnType:
 
 
 def _would_round(column: Column) -> bool:
-    if column.type.kind != "integer" or column.values is None:
+    if column.type.kind == "float" or column.values is None:
         return False
-    return any(abs(extreme) > EXACT_IN_FLOAT for extreme in column.values.extremes().tolist())
+    return not fits_a_float(column.values.extremes(), column.type.scale)
 
 
 def _sum(left: State | None, right: State | None) -> State | None:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from decimal import Context
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -24,16 +25,21 @@ class Moments:
     @classmethod
     def of(cls, tally: Tally, scale: int) -> "Moments":
         """From an exact tally of raw values."""
-        if not len(tally.values):
+        values, counts = tally.values, tally.counts
+        if not len(values):
             return cls()
-        rows = int(tally.counts.sum())
-        centre, unit, offsets = centred(tally.values, tally.counts)
-        about_centre, powers = [Fraction(rows)], offsets * tally.counts
-        for power in range(1, 5):
-            about_centre.append(Fraction(float(powers.sum())) * unit**power)
+        rows = int(counts.sum())
+        repeats = counts if rows > len(values) else None
+        middle = (
+            rows // 2 if repeats is None else np.searchsorted(np.cumsum(repeats), rows // 2, side="right")
+        )
+        centre, unit, offsets = centred(values, values[0], values[middle], values[-1])
+
+        about_centre = [Fraction(rows), _total(values, repeats, rows) - rows * centre]
+        powers = offsets.copy() if repeats is None else offsets * repeats
+        for power in (2, 3, 4):
             powers *= offsets
-        if tally.values.dtype != np.float64:
-            about_centre[1] = _whole_sum(tally, rows) - rows * centre
+            about_centre.append(Fraction(powers.sum()) * unit**power)
         sums = _shifted(about_centre, centre)
         return cls(tuple(total / Fraction(10) ** (scale * power) for power, total in enumerate(sums)))
 
@@ -77,28 +83,22 @@ class Moments:
         return _shifted(list(self.sums), -self.total / self.count)[power]
 
 
-def centred(values: Array, counts: Array | None = None) -> tuple[Fraction, Fraction, Array]:
-    """Write each value as centre + unit * offset, with the centre near the mean and offsets of about 1 at most.
+def centred(values: Array, low: Any, median: Any, high: Any) -> tuple[Fraction, Fraction, Array]:
+    """Write each value as centre + unit * offset.
 
-    The unit is a power of two: it rounds nothing, and keeps fourth powers from overflowing or vanishing.
+    The centre is the median, which is never more than a standard deviation from the mean. The unit is a
+    power of two: it rounds nothing, and keeps fourth powers from overflowing or vanishing.
     """
-    low, high = values.min(), values.max()
     if values.dtype == np.float64:
-        exponent = math.frexp(max(-low, high))[1]
-        offsets = np.ldexp(values, -exponent)
-        middle = offsets[np.abs(offsets - np.average(offsets, weights=counts)).argmin()]
-        offsets -= middle
-        return Fraction(middle) * Fraction(2) ** exponent, Fraction(2) ** exponent, offsets
-    low, spread = int(low), int(high) - int(low)
-    if spread >= 2**63:
-        values = values.astype(object)
-    above = round(np.average((values - low).astype(np.float64), weights=counts))
-    centre, exponent = low + min(above, spread), spread.bit_length()
-    return (
-        Fraction(centre),
-        Fraction(2) ** exponent,
-        np.ldexp((values - centre).astype(np.float64), -exponent),
-    )
+        unit = _unit(low, high)
+        offsets = values * (1 / unit)
+        offsets -= median / unit
+        return Fraction(median), Fraction(unit), offsets
+    wide = int(high) - int(low) >= 2**63
+    unit = _unit(0, int(high) - int(low))
+    offsets = ((values.astype(object) if wide else values) - int(median)).astype(np.float64)
+    offsets *= 1 / unit
+    return Fraction(int(median)), Fraction(unit), offsets
 
 
 def as_float(exact: Fraction) -> float | None:
@@ -124,8 +124,24 @@ def _shifted(sums: list[Fraction], by: Fraction) -> list[Fraction]:
     return shifted
 
 
-def _whole_sum(tally: Tally, rows: int) -> int:
-    values, counts = tally.values, tally.counts
-    if values.dtype == object or max(-int(values[0]), int(values[-1])) * rows < 2**63:
-        return int(values @ counts)
-    return (int((values >> 32) @ counts) << 32) + int((values & 0xFFFFFFFF) @ counts)
+def _unit(low: float, high: float) -> float:
+    """A power of two near the largest magnitude, such that its inverse is a float too."""
+    return 2.0 ** min(max(math.frexp(max(-low, high))[1], -1022), 1022)
+
+
+def _total(ordered: Array, repeats: Array | None, rows: int) -> Fraction:
+    """The sum, taken in two parts so that integers cannot overflow and floats keep some 85 bits."""
+
+    def add_up(part: Array) -> Fraction:
+        return Fraction((part if repeats is None else part * repeats).sum(keepdims=True).item())
+
+    if ordered.dtype == np.float64:
+        unit, grid = _unit(ordered[0], ordered[-1]), 2.0 ** (rows.bit_length() + 2)
+        fine = ordered * (1 / unit)
+        coarse = fine + grid  # adding and taking away a large number leaves a part whose sum is exact
+        coarse -= grid
+        fine -= coarse
+        return (add_up(coarse) + add_up(fine)) * Fraction(unit)
+    if ordered.dtype == object or max(-int(ordered[0]), int(ordered[-1])) * rows < 2**63:
+        return add_up(ordered)
+    return add_up(ordered >> 32) * 2**32 + add_up(ordered & 0xFFFFFFFF)

@@ -204,7 +204,9 @@ class _Numbers:
     @classmethod
     def of(cls, cells: pa.ChunkedArray, rows: Array) -> "_Numbers":
         type = ColumnType.of(cells.type)
-        centre, unit, offsets = centred(raw_values(plain(cells).filter(rows), type))
+        raw = raw_values(plain(cells).filter(rows), type)
+        ordered = np.sort(raw)
+        centre, unit, offsets = centred(raw, ordered[0], ordered[len(raw) // 2], ordered[-1])
         return cls(centre / 10**type.scale, unit / 10**type.scale, offsets)
 
     def total(self) -> Fraction:

@@ -10,12 +10,12 @@ from lakegauge.metrics import storage
 from lakegauge.metrics.categories import refuse_too_many_segments
 from lakegauge.metrics.column import Column, Withheld
 from lakegauge.metrics.duplicates import Duplicates, RowSample
-from lakegauge.metrics.summary import figures
 from lakegauge.metrics.kinds import ColumnType, Value
 from lakegauge.metrics.labels import Hidden, category_key
 from lakegauge.metrics.merging import MergeError, merged
 from lakegauge.metrics.names import find_column
 from lakegauge.metrics.pairs import Association, Pair
+from lakegauge.metrics.summary import figures
 
 NO_VALUE = -1
 """The key of the segment whose rows have no value; every other key is a digest."""
@@ -63,22 +63,8 @@ class Profile:
                 f"One profile has {self._extras()} and the other has {other._extras()}. "
                 "Profile both with the same `by` and `pairs`."
             )
-        names = self.columns | other.columns
-        by_key = self.by_key | other.by_key
-        refuse_too_many_segments(len(by_key.keys() - {NO_VALUE}), self.by or "")
-        for key in self.by_key.keys() & other.by_key.keys():
-            by_key[key] = self.by_key[key] + other.by_key[key]
-        theirs: dict[Pair, Any] = other.pairs
-        total = Profile(
-            self.rows + other.rows,
-            {name: merged(name, self._or_nulls(name), other._or_nulls(name)) for name in names},
-            self._row_sample_with(other),
-            tuple((pair, mine + theirs[pair]) for pair, mine in self.associations),
-            self.by,
-            dict(sorted(by_key.items())),
-            other.snapshot if self.snapshot is None else self.snapshot and other.snapshot is not False,
-        )
-        # What either side hid stays hidden, in the segments and columns that only the other had too.
+        total = self._plus(other)
+        # What either side hid stays hidden, also in the segments and columns that only the other had.
         total = total.withholding(name for name, column in total.columns.items() if column.sensitive)
         return total.redacted() if self._is_redacted() or other._is_redacted() else total
 
@@ -156,6 +142,23 @@ class Profile:
     def _repr_html_(self) -> str:
         # Looked up by name, for a notebook alone: reports are built on profiles, not the other way round.
         return str(import_module("lakegauge.reports.html").embed(self))
+
+    def _plus(self, other: "Profile") -> "Profile":
+        names, by_key = self.columns | other.columns, self.by_key | other.by_key
+        columns = {name: merged(name, self._or_nulls(name), other._or_nulls(name)) for name in names}
+        refuse_too_many_segments(len(by_key.keys() - {NO_VALUE}), self.by or "")
+        for key in self.by_key.keys() & other.by_key.keys():
+            by_key[key] = self.by_key[key]._plus(other.by_key[key])
+        theirs: dict[Pair, Any] = other.pairs
+        return Profile(
+            self.rows + other.rows,
+            columns,
+            self._row_sample_with(other),
+            tuple((pair, mine + theirs[pair]) for pair, mine in self.associations),
+            self.by,
+            dict(sorted(by_key.items())),
+            other.snapshot if self.snapshot is None else self.snapshot and other.snapshot is not False,
+        )
 
     def _or_nulls(self, name: str) -> Column:
         return self.columns.get(name) or Column(ColumnType("null"), self.rows, self.rows)

@@ -4,15 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lakegauge.metrics.arrays import Array
-from lakegauge.metrics.cells import abbreviated, cell_hashes, plain, raw_values, with_nulls, without_nulls
+from lakegauge.metrics.cells import (
+    abbreviated,
+    cell_hashes,
+    narrowed,
+    plain,
+    raw_values,
+    with_nulls,
+    without_nulls,
+)
 from lakegauge.metrics.column import Column
 from lakegauge.metrics.hashing import hash_text, hash_values, text_buffers
 from lakegauge.metrics.kinds import ColumnType
 from lakegauge.metrics.moments import Moments
 from lakegauge.metrics.shapes import Shapes, lengths_and_shapes
-from lakegauge.metrics.tally import Tally
+from lakegauge.metrics.tally import EXACT_LIMIT, Tally
 from lakegauge.metrics.values import Values
 
 
@@ -23,8 +32,20 @@ def scan_column(cells: pa.Array | pa.ChunkedArray) -> tuple[Column, Array]:
     counts = Column(ColumnType.of(cells.type), len(array), len(array) - len(present))
     if not len(present) or counts.type.kind == "nested":
         return _with_tally(counts, Tally.of(np.zeros(0, np.int64))), cell_hashes(array)
-    column, hashes = (_scan_text if counts.type.is_text else _scan_fixed_width)(counts, present)
+    if counts.type.is_text:
+        column, hashes = _scan_text(counts, present)
+    elif pa.types.is_decimal(present.type):
+        column, hashes = _scan_decimals(counts, present)
+    else:
+        column, hashes = _scan_fixed_width(counts, present)
     return column, with_nulls(hashes, array)
+
+
+def _scan_decimals(column: Column, present: pa.Array) -> tuple[Column, Array]:
+    short = narrowed(present)
+    scanned, hashes = _scan_fixed_width(replace(column, type=ColumnType.of(short.type)), short)
+    values = scanned.values.widened(column.type) if scanned.values else None
+    return replace(scanned, type=column.type, values=values), hashes
 
 
 def _scan_fixed_width(column: Column, present: pa.Array) -> tuple[Column, Array]:
@@ -47,22 +68,46 @@ def _with_tally(column: Column, tally: Tally, hashes: Array | None = None) -> Co
 
 
 def _scan_text(column: Column, present: pa.LargeBinaryArray) -> tuple[Column, Array]:
+    # Encoding pays where values repeat. Where even the first rows hold too many to tally, hashes are faster.
+    head = present[: 2 * EXACT_LIMIT]
+    if len(head) < len(present) and len(head.unique()) > EXACT_LIMIT:
+        short = abbreviated(present)
+        hashes = hash_text(short)
+        values = Values.of(column.type, Tally.of(hashes), hashes)
+        kept = short.take(_first_rows(values.tally.values, hashes))
+        return _with_text(column, values, kept, present, None), hashes
+
     encoded = present.dictionary_encode()
     codes = encoded.indices.to_numpy().astype(np.intp)
     counts = np.bincount(codes)
     short = abbreviated(encoded.dictionary)
     hashes = hash_text(short)
-    # Tallied by code first, so that only the values that are kept become Python objects.
     values = Values.of(column.type, Tally(np.arange(len(counts)), counts), hashes)
-    values = replace(values, tally=values.tally.renamed(np.asarray(short.take(values.tally.values))))
-    return _with_looks(replace(column, values=values), encoded.dictionary, counts), hashes[codes]
+    return _with_text(column, values, short.take(values.tally.values), encoded.dictionary, counts), hashes[
+        codes
+    ]
 
 
-def _with_looks(column: Column, text: pa.LargeBinaryArray, counts: Array) -> Column:
+def _first_rows(wanted: Array, hashes: Array) -> Array:
+    """Where each of a few hashes, which are in order, first occurs."""
+    if not len(wanted):
+        return np.zeros(0, np.intp)
+    rows = np.flatnonzero(pc.is_in(hashes, pa.array(wanted)))
+    return rows[np.unique(hashes[rows], return_index=True)[1]]
+
+
+def _with_text(
+    column: Column, values: Values, kept: pa.LargeBinaryArray, text: pa.LargeBinaryArray, counts: Array | None
+) -> Column:
+    """`values` were tallied by code or by hash, so that only those `kept` become Python objects."""
     if column.type.kind == "string":
         lengths, shapes = lengths_and_shapes(text)
         column = replace(column, shapes=Shapes.of(shapes, counts))
     else:
         lengths = np.diff(text_buffers(text)[0])
-    tally = Tally(lengths, counts).renamed(lengths)
-    return replace(column, lengths=_with_tally(Column(ColumnType("integer"), column.count, 0), tally))
+    by_length = Tally.of(lengths) if counts is None else Tally(lengths, counts).renamed(lengths)
+    return replace(
+        column,
+        values=replace(values, tally=values.tally.renamed(np.asarray(kept))),
+        lengths=_with_tally(Column(ColumnType("integer"), column.count, 0), by_length),
+    )

@@ -52,7 +52,7 @@ class Shapes:
     """How many rows have each shape, indexed by the shape."""
 
     @classmethod
-    def of(cls, shapes: Array, counts: Array) -> "Shapes":
+    def of(cls, shapes: Array, counts: Array | None) -> "Shapes":
         return cls(np.bincount(shapes, counts, _SHAPES).astype(np.int64))
 
     def __add__(self, other: "Shapes") -> "Shapes":

@@ -27,9 +27,9 @@ class Tally:
     @classmethod
     def of(cls, values: Array) -> "Tally":
         ordered = np.sort(values)
+        if (ordered[1:] != ordered[:-1]).all():
+            return cls(ordered, np.broadcast_to(np.int64(1), len(ordered)))
         starts = run_starts(ordered)
-        if len(starts) == len(ordered):
-            return cls(ordered, np.ones(len(ordered), np.int64))
         return cls(ordered[starts], np.diff(starts, append=len(ordered)))
 
     @property

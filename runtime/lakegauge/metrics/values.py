@@ -39,7 +39,9 @@ class Values:
     def __add__(self, other: "Values") -> "Values":
         """Both have the same type, and hold at least one value."""
         if self.spelled is not None or other.spelled is not None:
-            return self.redacted()._with_digests(other.redacted())
+            (mine, my_text), (theirs, their_text) = self._by_digest(), other._by_digest()
+            distinct, spelled = self._distinct() + other._distinct(), np.union1d(my_text, their_text)
+            return Values(self.type, (mine + theirs).bounded(), None, distinct, spelled)
         tally = self.tally + other.tally
         if tally.exact:
             return Values.of(self.type, tally)
@@ -56,7 +58,7 @@ class Values:
     def widened(self, type: ColumnType) -> "Values":
         def convert(raw: Array) -> Array:
             if type.kind == "float":
-                return raw.astype(np.float64)
+                return self.type.floats(raw)
             return integers(raw.astype(object) * 10 ** (type.scale - self.type.scale))
 
         if type == self.type:
@@ -68,20 +70,20 @@ class Values:
         """Keep text as digests, and spell out only the categories, or else those of `allowed` that occur."""
         if not self.type.is_text:
             return self
-        if self.spelled is None:
-            digests = np.array([digest(text) for text in self.tally.values], np.int64)
-            hidden = Values(self.type, self.tally.renamed(digests), None, self._distinct(), self.tally.values)
-            return hidden.redacted(allowed)
+        tally, spelled = self._by_digest()
         if allowed is None:
-            few = self.tally.exact and len(self.tally.values) <= CATEGORY_LIMIT
-            shared = set(self.tally.values[self.tally.counts >= CATEGORY_ROWS].tolist())
-            allowed = {text for text in self.spelled if digest(text) in shared} if few else ()
-        return replace(self, spelled=np.array([text for text in self.spelled if text in allowed], object))
+            few = tally.exact and len(tally.values) <= CATEGORY_LIMIT
+            shared = set(tally.values[tally.counts >= CATEGORY_ROWS].tolist())
+            allowed = {text for text in spelled if digest(text) in shared} if few else ()
+        spelled = np.array([text for text in spelled if text in allowed], object)
+        return Values(self.type, tally, None, self._distinct(), spelled)
 
-    def _with_digests(self, other: "Values") -> "Values":
-        spelled = np.unique(np.concatenate([self.spelled, other.spelled]))
-        tally = (self.tally + other.tally).bounded()
-        return Values(self.type, tally, None, self._distinct() + other._distinct(), spelled).redacted()
+    def _by_digest(self) -> tuple[Tally, Array]:
+        """The tally of digests, and the text that is known."""
+        if self.spelled is not None:
+            return self.tally, self.spelled
+        digests = np.array([digest(text) for text in self.tally.values], np.int64)
+        return self.tally.renamed(digests), self.tally.values
 
     def _ranks(self) -> Ranks:
         return self.ranks or Ranks.of(self.tally)

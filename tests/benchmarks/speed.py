@@ -1,0 +1,187 @@
+"""Time a full profile beside its peers, and print the tables of docs/performance.md.
+
+    python -m tests.benchmarks.speed [--quick]
+
+Every run has a process of its own, so that its peak memory is its own and nothing is warm but the file cache.
+"""
+
+import argparse
+import multiprocessing
+import os
+import platform
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+
+# A contestant makes its imports, which are not timed, and then gives the work that is.
+@contextmanager
+def native():
+    from lakegauge import profile
+
+    yield lambda path: profile(path).to_dict()
+
+
+@contextmanager
+def dask():
+    from distributed import Client, LocalCluster
+
+    from lakegauge import profile
+
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
+        client.run(exec, "import lakegauge.engines.dask")
+        yield lambda path: profile(path, engine=client).to_dict()
+
+
+@contextmanager
+def polars():
+    import polars as pl
+    import polars.selectors as cs
+
+    def summarise(path):
+        frame = pl.read_parquet(path)
+        frame.describe(percentiles=(0.01, 0.25, 0.5, 0.75, 0.99))
+        frame.select(cs.numeric().skew())
+        frame.select(pl.all().to_physical().approx_n_unique())
+        frame.select(cs.string().value_counts(sort=True).head(10).implode())
+
+    yield summarise
+
+
+@contextmanager
+def duckdb():
+    import duckdb
+
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        database.execute("SET enable_progress_bar = false")
+        yield lambda path: database.execute("SUMMARIZE FROM read_parquet(?)", [path]).fetchall()
+
+
+@contextmanager
+def decode():
+    import pyarrow.parquet as pq
+
+    yield lambda path: sum(len(batch) for batch in pq.ParquetFile(path).iter_batches())
+
+
+CONTESTANTS = {
+    native: "**lakegauge**, a full profile",
+    polars: "Polars: describe, skew, approximate distinct, top text values",
+    duckdb: "DuckDB `SUMMARIZE`",
+    decode: "decoding the Parquet file and nothing else",
+}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def timed(contestant, path):
+    with contestant() as work:
+        wall, cpu = time.perf_counter(), time.process_time()
+        work(str(path))
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(wall, cpu, peak / 1e6)
+
+
+def write(path, rows, columns):
+    from tests.benchmarks.tables import write_table
+
+    write_table(path, rows, columns)
+
+
+def in_new_process(work, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
+
+
+def race(contestants, rows, columns, rounds):
+    """Each one's median cost. They take turns, so that a busy moment falls on all alike."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.parquet")
+        in_new_process(write, path, rows, columns)
+        runs = [[in_new_process(timed, each, path) for each in contestants] for _ in range(rounds)]
+    return {
+        contestant: Cost(*map(statistics.median, zip(*costs, strict=True)))
+        for contestant, costs in zip(contestants, zip(*runs, strict=True), strict=True)
+    }
+
+
+def help_seconds():
+    start = time.perf_counter()
+    subprocess.run([Path(sys.executable).with_name("lakegauge"), "--help"], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def print_table(*rows):
+    header, *body = rows
+    print(
+        "",
+        *(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body]),
+        sep="\n",
+        flush=True,
+    )
+
+
+def print_peers(costs):
+    print_table(
+        ["2,000,000 rows × 16 columns", "seconds", "CPU seconds", "peak MB"],
+        *(
+            [CONTESTANTS[each], f"{cost.seconds:.2f}", f"{cost.cpu_seconds:.2f}", f"{cost.megabytes:,.0f}"]
+            for each, cost in costs.items()
+        ),
+    )
+
+
+def print_growth(base, rounds):
+    tall = race([native, dask], 20_000_000, 16, rounds)
+    wide = race([native], 100_000, 1_000, rounds)[native]
+    seconds, _, megabytes = tall[native]
+    print_table(
+        ["lakegauge", "seconds", "peak MB"],
+        [
+            "20,000,000 rows × 16 columns",
+            f"{seconds:.2f} ({seconds / base.seconds:.1f} × that of 2,000,000)",
+            f"{megabytes:,.0f} ({megabytes / base.megabytes:.2f} ×)",
+        ],
+        [
+            "the same on two running Dask workers",
+            f"{tall[dask].seconds:.2f} ({tall[dask].seconds / seconds:.2f} × native)",
+            "",
+        ],
+        ["100,000 rows × 1,000 columns", f"{wide.seconds:.2f}", f"{wide.megabytes:,.0f}"],
+        ["`lakegauge --help`", f"{statistics.median(help_seconds() for _ in range(rounds)):.2f}", ""],
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--quick", action="store_true", help="one round of the first table alone")
+    quick = parser.parse_args().quick
+
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pyarrow", "polars", "duckdb"))
+    print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}, {libraries}")
+    costs = race(list(CONTESTANTS), 2_000_000, 16, rounds=1 if quick else 5)
+    print_peers(costs)
+    if not quick:
+        print_growth(costs[native], rounds=3)
+
+
+if __name__ == "__main__":
+    main()

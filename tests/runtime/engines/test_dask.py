@@ -1,0 +1,124 @@
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from distributed import Client, LocalCluster
+
+import lakegauge
+from lakegauge.engines import dask, run_folds
+from lakegauge.errors import LakegaugeError, SourceError
+from lakegauge.gauging.profiling import measure
+from lakegauge.spec.declaration import Engine
+from tests.runtime.engines.sources import (
+    FatalOnce,
+    batch_sizes,
+    mixed_table,
+    most_at_once,
+    scan_of,
+    unreadable,
+)
+
+
+@pytest.fixture(scope="module")
+def client():
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_dask_gives_natives_figures(client):
+    scan = scan_of(mixed_table(70_000), 7)
+
+    native, on_dask = (measure(scan, pairs=[("id", "score")], engine=engine)[0] for engine in (None, client))
+
+    ours, theirs = native.to_dict(), on_dask.to_dict()
+    for name, column in native.columns.items():
+        for sketched in [] if column.exact else ["quantiles", "top", "bounds"]:
+            ours["columns"][name].pop(sketched, None)
+            theirs["columns"][name].pop(sketched, None)
+    assert ours == theirs
+    assert on_dask.columns["id"].quantile(0.5) == pytest.approx(35_000, abs=0.005 * 70_000)
+
+
+def test_quartiles_of_ten_small_partitions_are_exact(client):
+    profile, _ = measure(scan_of(pa.table({"x": np.arange(1, 101)}), 10), engine=client)
+
+    assert [profile.columns["x"].quantile(share) for share in (0.25, 0.5, 0.75)] == [25, 50, 75]
+
+
+def test_a_scheduler_is_found_by_its_address(client):
+    scan, address = scan_of(mixed_table(10), 3), client.scheduler.address
+
+    assert run_folds(scan, [batch_sizes], address) == ((3, 3, 4),)
+    assert run_folds(scan, [len], Engine(dask=address)) == (10,)
+
+
+def test_the_sources_cap_on_connections_holds_and_rows_stay_in_order(client, tmp_path):
+    table = pa.table({"x": range(6)})
+
+    def values(batch):
+        return batch["x"].to_pylist()
+
+    assert run_folds(scan_of(table, 6, 1, pause=0.05, log=tmp_path / "log"), [values], client) == (
+        [*range(6)],
+    )
+    assert most_at_once(tmp_path / "log") == 1
+    assert run_folds(scan_of(table, 6, 4), [values], client) == ([*range(6)],)
+
+
+def test_a_partitions_error_arrives_as_it_is(client):
+    scan = scan_of(mixed_table(10), 2)
+
+    with pytest.raises(SourceError, match="part-7 is damaged"):
+        run_folds(replace(scan, partitions=[*scan.partitions, unreadable]), [len], client)
+
+
+def test_a_stream_that_cannot_travel_is_folded_here(client):
+    assert lakegauge.profile(mixed_table(10).to_reader(), engine=client).rows == 10
+
+
+def test_a_worker_killed_mid_run_changes_no_byte(client, tmp_path):
+    scan = scan_of(mixed_table(60_000), 6)
+    partitions = [
+        *scan.partitions[:4],
+        FatalOnce(scan.partitions[4], tmp_path / "killed"),
+        scan.partitions[5],
+    ]
+
+    calm, _ = measure(scan, engine=client)
+    troubled, _ = measure(replace(scan, partitions=partitions), engine=client)
+
+    assert (tmp_path / "killed").exists()
+    assert troubled.to_bytes() == calm.to_bytes()
+
+
+def test_a_script_with_no_main_guard_gets_a_quiet_local_cluster(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import lakegauge, pyarrow\nprint(lakegauge.profile(pyarrow.table({'x': [1, 2]}), engine='dask').rows)"
+    )
+
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120, check=True)
+
+    assert (done.stdout, done.stderr) == ("2\n", "")
+
+
+def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
+    monkeypatch.setattr(dask, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+
+        with pytest.raises(LakegaugeError, match=f"Cannot use the Dask scheduler at {address}"):
+            run_folds(scan_of(mixed_table(1), 1), [len], address)
