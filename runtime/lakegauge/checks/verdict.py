@@ -52,6 +52,8 @@ class Finding:
     segment: str | None = None
     learned: bool = False
     sample: tuple[Mapping[str, str | None], ...] = ()
+    measures: Mapping[str, float] = field(default_factory=dict)
+    """For drift, every measure that applies."""
     course: Course | None = field(default=None, repr=False)
 
     @property
@@ -64,7 +66,8 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         keys = ("check", "column", "segment", "status", "expected", "seen", "value", "rows", "learned")
-        return {key: getattr(self, key) for key in keys} | {"sample": [dict(row) for row in self.sample]}
+        extras = {"sample": [dict(row) for row in self.sample], "measures": dict(self.measures)}
+        return {key: getattr(self, key) for key in keys} | {key: it for key, it in extras.items() if it}
 
 
 @dataclass(frozen=True, repr=False)

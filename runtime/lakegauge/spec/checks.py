@@ -135,6 +135,9 @@ class Check(Model):
     sample: int = Field(default=0, ge=0, le=100)
     """How many of the rows that break a row rule to show."""
 
+    def __hash__(self) -> int:
+        return hash((self.column, self.by))  # `quantiles` is a dict, which pydantic's own hash would refuse
+
     def given(self, keys: tuple[str, ...]) -> dict[str, Any]:
         return {key: claim for key in keys if (claim := getattr(self, key)) is not None}
 
@@ -147,8 +150,8 @@ class Check(Model):
             raise ValueError(f"{next(iter(of_column))} needs a column.")
         if of_table and self.column is not None:
             raise ValueError("rows, duplicate_rows, unique and schema are about the table: leave out column.")
-        if self.by is not None and (self.unique or self.schema_changes or self.drift):
-            raise ValueError("by does not go with unique, schema or drift.")
+        if self.by is not None and self.given(("unique", "duplicate_rows", "schema_changes", "drift")):
+            raise ValueError("by does not go with unique, duplicate_rows, schema or drift.")
         if (self.allow or self.sample) and not self.given(ROW_RULES):
             raise ValueError("allow and sample go with between, values_in or matches.")
         return self

@@ -1,0 +1,202 @@
+"""Whether a column has moved from its baseline, told from the two profiles alone."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lakegauge.checks import measures, wording
+from lakegauge.checks.claims import CannotTellError, Claim
+from lakegauge.checks.measures import Floats
+from lakegauge.checks.names import is_calendar, is_id
+from lakegauge.checks.schema import namesake
+from lakegauge.checks.tails import chi_square_tail, kolmogorov_tail
+from lakegauge.checks.verdict import Finding
+from lakegauge.metrics import Column, Profile
+from lakegauge.spec.checks import Check, DriftLimits
+
+FALSE_ALARMS = 0.005
+"""The chance of any alarm on a table that has not drifted. Its columns share it."""
+REAL_GAP = 0.1
+"""Of ordered values: a tenth of the rows crossed some point, as when a normal mean moves by 0.25 sd."""
+REAL_DISTANCE = 0.07
+"""Of categories, by Jensen-Shannon: an even split went to 60 and 40, or a new value took 1.5% of the rows."""
+
+_DECILES = [step / 10 for step in range(1, 10)]
+_CATEGORIES = 200
+
+
+def judge_drift(check: Check, profile: Profile, baseline: Profile | None) -> Iterator[Finding]:
+    if baseline is None:
+        yield Claim(check, "drift", "no drift").undecided("there is no baseline to compare with")
+        return
+    limits = (check.drift or DriftLimits()).model_dump(exclude_none=True)
+    names = [check.column] if check.column else [n for n in profile.columns if namesake(n, baseline)]
+    alpha = FALSE_ALARMS / (2 * max(len(profile.columns), 1))
+    for name in names:
+        about = check.model_copy(update={"column": name})
+        now, then = profile.columns[name], namesake(name, baseline)
+        if then is None or not then.rows:
+            yield Claim(about, "drift", "no drift").undecided("the baseline has no rows of this column")
+            continue
+        if not limits and (now.nulls or then.nulls):
+            yield _null_drift(about, now, then, alpha)
+        if check.column or _could_stay_put(name, now, then, limits):
+            yield from _value_drift(about, now, then, limits, alpha)
+
+
+def drift_measures(now: Column, then: Column) -> dict[str, float]:
+    """Every measure that applies. Ordered values are binned at the baseline's deciles."""
+    found = {}
+    if now.type.is_ordered:
+        samples = now.distribution(), then.distribution()
+        gap = measures.kolmogorov_smirnov(*samples)
+        certain_gap = max(gap - now.rank_error - then.rank_error, 0)
+        found |= {"ks": gap, "ks_p_value": kolmogorov_tail(certain_gap, round(_pooled_size(now, then)))}
+        found["wasserstein"] = measures.wasserstein(*samples)
+    counts = _binned(now, then) if now.type.is_ordered else _Categories.of(now, then).counts
+    counts = counts[:, counts.any(axis=0)]
+    statistic, degrees = measures.chi_square(*counts)
+    # An empty bin would make two of the measures infinite, so it counts as half a row of the larger side.
+    floored = np.maximum(_shares(counts), 0.5 / counts.sum(axis=1).max())
+    found |= {
+        "chi_square": statistic,
+        "chi_square_p_value": chi_square_tail(statistic, degrees),
+        "psi": measures.psi(*_shares(floored)),
+        "kullback_leibler": measures.kullback_leibler(*_shares(floored)),
+        "jensen_shannon": measures.jensen_shannon(*_shares(counts)),
+    }
+    return {name: value for name, value in found.items() if math.isfinite(value)}
+
+
+def _could_stay_put(name: str, now: Column, then: Column, limits: dict[str, float]) -> bool:
+    """Times and serial ids move on by nature, so they are compared only when a check names them."""
+    serial = then.type.kind == "integer" and is_id(name) and (then.distinct or 0) > 0.9 * then.count
+    moves_on = serial or is_calendar(name) or then.type.kind in ("date", "timestamp")
+    opaque = now.sensitive or then.sensitive or then.type.kind == "nested" or not then.finite
+    unmeasurable = limits.keys() & {"ks", "wasserstein"} and not then.type.is_ordered
+    return not (moves_on or opaque or unmeasurable)
+
+
+def _value_drift(
+    check: Check, now: Column, then: Column, limits: dict[str, float], alpha: float
+) -> Iterator[Finding]:
+    claim = Claim(check, "drift", "the baseline's distribution")
+    try:
+        _require_comparable(now, then)
+    except CannotTellError as reason:
+        yield claim.undecided(reason)
+        return
+    found = drift_measures(now, then)
+    for measure, limit in limits.items():
+        claim = Claim(check, f"drift {measure}", f"at most {limit:g}")
+        if (value := found.get(measure)) is None:
+            yield claim.undecided(f"{measure} needs numbers or times")
+        else:
+            yield claim.decided(
+                value <= limit, wording.number(value), value=value, rows=now.finite, measures=found
+            )
+    if not limits:
+        drifted, size, seen = (_ordered_shift if now.type.is_ordered else _category_shift)(now, then, alpha)
+        yield claim.decided(not drifted, seen, value=size, rows=now.finite, measures=found)
+
+
+def _require_comparable(now: Column, then: Column) -> None:
+    if now.sensitive or then.sensitive:
+        raise CannotTellError("a sensitive column keeps only counts")
+    if not now.finite or not then.finite:
+        raise CannotTellError(f"the column has no values in the {'baseline' if now.finite else 'load'}")
+    if "nested" in (now.type.kind, then.type.kind):
+        raise CannotTellError("the column is nested")
+    if now.type.kind != then.type.kind and not (now.type.is_number and then.type.is_number):
+        raise CannotTellError(f"the column's type was {then.type} and is {now.type}")
+
+
+def _ordered_shift(now: Column, then: Column, alpha: float) -> tuple[bool, float, str]:
+    gap = measures.kolmogorov_smirnov(now.distribution(), then.distribution())
+    by_chance = math.sqrt(math.log(2 / alpha) / (2 * _pooled_size(now, then)))  # Dvoretzky-Kiefer-Wolfowitz
+    drifted = gap >= REAL_GAP and gap > by_chance + now.rank_error + then.rank_error
+    was, median = (wording.shown(column.quantile(0.5)) for column in (then, now))
+    medians = f"stayed at {was}" if was == median else f"went from {was} to {median}"
+    return drifted, gap, f"{wording.percent(gap)} of the rows shifted (KS), and the median {medians}"
+
+
+def _category_shift(now: Column, then: Column, alpha: float) -> tuple[bool, float, str]:
+    """Each category is tested against the rest, which is sound however few rows it has."""
+    table = _Categories.of(now, then)
+    totals, errors = table.counts.sum(axis=1), np.array([now.count_error, then.count_error])
+    moved = np.array(
+        [_differs(pair, totals, errors, alpha / len(table.keys)) for pair in table.counts.T[:-1]]
+    )
+    if not moved.any():
+        return False, 0.0, "no value's share changed by more than chance"
+    shares = _shares(table.counts)[:, :-1]
+    lumped = np.column_stack([shares[:, moved], (1 - shares[:, moved].sum(axis=1)).clip(0)])
+    distance = measures.jensen_shannon(*lumped)
+    most = int(np.argmax(np.abs(np.sqrt(shares[0]) - np.sqrt(shares[1])) * moved))
+    key = table.keys[most]
+    value = wording.shown((now if table.counts[0, most] else then).spell(key))
+    share, was = map(wording.percent, shares[:, most])
+    return distance >= REAL_DISTANCE, distance, f"{value} went from {was} to {share} of the rows"
+
+
+def _null_drift(check: Check, now: Column, then: Column, alpha: float) -> Finding:
+    nulls, totals = np.array([now.nulls, then.nulls], float), np.array([now.rows, then.rows], float)
+    share, was = (nulls / totals).tolist()
+    distance = measures.jensen_shannon(np.array([share, 1 - share]), np.array([was, 1 - was]))
+    drifted = distance >= REAL_DISTANCE and _differs(nulls, totals, np.zeros(2), alpha)
+    claim = Claim(check, "null_share drift", f"about {wording.percent(was)}, as in the baseline")
+    seen = f"went from {wording.percent(was)} to {wording.percent(share)}"
+    return claim.decided(not drifted, seen, value=share, rows=now.nulls)
+
+
+def _differs(counts: Floats, totals: Floats, errors: Floats, alpha: float) -> bool:
+    """Whether two shares differ beyond chance, by Chernoff's bound, though each count may be short."""
+    lower = int(np.argmin(counts / totals))
+    shares = counts / totals
+    shares[lower] = min((counts[lower] + errors[lower]) / totals[lower], shares.max())
+    pooled = shares @ totals / totals.sum()
+    if not 0 < pooled < 1:
+        return False
+    expected = np.array([pooled, 1 - pooled])
+    surprise = totals @ [
+        measures.kullback_leibler(np.array([share, 1 - share]), expected) for share in shares
+    ]
+    return bool(surprise > math.log(2 / alpha))
+
+
+@dataclass(frozen=True)
+class _Categories:
+    """The commonest values of both sides together, and a last bin for the rest."""
+
+    keys: list[Hashable]
+    counts: Floats
+    """A row for the load and one for the baseline."""
+
+    @classmethod
+    def of(cls, now: Column, then: Column) -> "_Categories":
+        sides = [(column.fingerprints(), column.finite) for column in (now, then)]
+        pooled = Counter(sides[0][0]) + Counter(sides[1][0])
+        keys = [key for key, _ in pooled.most_common(_CATEGORIES)] or [None]
+        listed = np.array([[counts.get(key, 0) for key in keys] for counts, _ in sides], float)
+        return cls(keys, np.column_stack([listed, [rows for _, rows in sides] - listed.sum(axis=1)]))
+
+
+def _binned(now: Column, then: Column) -> Floats:
+    edges, repeats = np.unique(measures.quantiles(then.distribution(), _DECILES), return_counts=True)
+    # A value that fills several deciles gets a bin of its own, or a move below it would not show.
+    edges = np.union1d(edges, np.nextafter(edges[repeats > 1], -np.inf))
+    up_to = [measures.share_up_to(column.distribution(), edges) for column in (now, then)]
+    counts: Floats = np.round(np.diff(up_to, prepend=0, append=1) * [[now.finite], [then.finite]])
+    return counts
+
+
+def _shares(counts: Floats) -> Floats:
+    shares: Floats = counts / counts.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _pooled_size(now: Column, then: Column) -> float:
+    return now.finite * then.finite / (now.finite + then.finite)

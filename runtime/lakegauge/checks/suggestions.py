@@ -1,0 +1,72 @@
+"""A first monitor, from one load. It claims only what the next ordinary load will also satisfy."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from lakegauge.checks import wording
+from lakegauge.checks.names import is_calendar, is_id
+from lakegauge.metrics import Column, Profile
+
+MOST_CHECKS = 20
+_ENOUGH_ROWS = 50
+_MOST_LISTED = 10
+_ROWS_OF_RAREST = 20
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    check: dict[str, Any]
+    reason: str
+
+
+def suggest_checks(profile: Profile) -> list[Suggestion]:
+    """The most telling kinds first, and few enough to read."""
+    fewest = max(1, _round_down(profile.rows / 4))
+    found = [Suggestion({"rows": {"min": fewest}}, f"this load has {profile.rows:,}")]
+    for suggest in (_key, _listed_values, _completeness, _sign):
+        for name, column in profile.columns.items():
+            found += suggest(name, column) if column.count else ()
+    return found[:MOST_CHECKS]
+
+
+def _key(name: str, column: Column) -> Iterator[Suggestion]:
+    if (
+        is_id(name)
+        and not column.nulls
+        and (column.distinct or 0) >= column.count * (1 if column.exact else 0.97)
+    ):
+        yield Suggestion({"unique": [name]}, "named like a key, and no value repeats")
+
+
+def _listed_values(name: str, column: Column) -> Iterator[Suggestion]:
+    """A load with a rare value suggests that there are rarer ones, which it happens to lack."""
+    if column.type.kind != "string" or not 2 <= (column.distinct or 0) <= _MOST_LISTED or is_calendar(name):
+        return
+    counts = column.value_counts()
+    values = sorted(value for value in counts if isinstance(value, str) and not re.search(r"\d{4}", value))
+    if values and len(values) == len(counts) and min(counts.values()) >= _ROWS_OF_RAREST:
+        yield Suggestion({"column": name, "values_in": values}, "each is common, so the list looks complete")
+
+
+def _completeness(name: str, column: Column) -> Iterator[Suggestion]:
+    share = column.nulls / column.rows
+    # Nulls come in bursts, so one load says little about the next, and a small one less.
+    limit = math.ceil(20 * (3 * share + (0.15 if share else 0.05) + 5 / column.rows)) / 20
+    if limit <= 0.5 and not is_calendar(name):
+        yield Suggestion({"column": name, "null_share": {"max": limit}}, f"{wording.percent(share)} are null")
+
+
+def _sign(name: str, column: Column) -> Iterator[Suggestion]:
+    if column.type.is_number and column.finite == column.count >= _ENOUGH_ROWS and column.min is not None:
+        low, middle = column.distribution()[0][0], float(column.quantile(0.5))  # type: ignore[arg-type]
+        if low >= 0 and middle > 0 and not is_id(name) and not is_calendar(name):
+            check = {"column": name, "between": [0, None], "severity": "warning"}
+            yield Suggestion(check, f"the lowest is {wording.shown(column.min)}")
+
+
+def _round_down(number: float) -> int:
+    unit: int = 10 ** max(int(math.log10(max(number, 1))), 0)
+    return int(number // unit) * unit

@@ -1,0 +1,68 @@
+"""What every kind of report says, before it is laid out."""
+
+from collections import Counter
+
+from lakegauge.checks import Verdict, wording
+from lakegauge.metrics import Column, Profile
+
+HEADLINES = {"passed": "Passed", "warning": "Warning", "unknown": "Not known", "failed": "Failed"}
+
+
+def tally(verdict: Verdict) -> str:
+    counts = Counter(result.status for result in verdict.results)
+    words = {"failed": "failed", "unknown": "not evaluated", "warning": "warned", "passed": "passed"}
+    return ", ".join(f"{counts[status]:,} {word}" for status, word in words.items() if counts[status])
+
+
+def size(profile: Profile) -> str:
+    parts = [wording.counted(profile.rows, "row"), wording.counted(len(profile.columns), "column")]
+    if (duplicates := profile.duplicates).rows:
+        parts.append(
+            ("" if duplicates.exact else "about ") + wording.counted(duplicates.rows, "duplicate row")
+        )
+    return ", ".join(parts)
+
+
+def column_facts(column: Column) -> dict[str, str]:
+    """The figures that apply, by their labels. An estimate starts with a tilde."""
+    about = "" if column.exact else "~"
+    facts = {"nulls": wording.percent(column.null_share or 0)}
+    if column.distinct is not None:
+        facts["distinct"] = f"{about}{column.distinct:,}"
+    if column.min is not None:
+        facts["min"] = wording.shown(column.min)
+        facts["median"] = about + wording.shown(column.quantile(0.5))
+        facts["max"] = wording.shown(column.max)
+    for label, value in {"mean": column.mean, "stddev": column.stddev}.items():
+        if value is not None:
+            facts[label] = wording.number(value)
+    if column.lengths:
+        facts["length"] = wording.between(
+            wording.shown(column.lengths.min), wording.shown(column.lengths.max)
+        )
+    return facts | {
+        label: f"{n:,}" for label, n in {"NaN": column.nans, "infinite": column.infinities}.items() if n
+    }
+
+
+def pair_facts(profile: Profile) -> list[tuple[str, str, str]]:
+    return [
+        (
+            f"{pair.left} and {pair.right}",
+            pair.measure,
+            "undefined" if it.value is None else f"{it.value:.3f}",
+        )
+        for pair, it in profile.pairs.items()
+    ]
+
+
+def segment_facts(profile: Profile) -> list[tuple[str, str, str]]:
+    return [
+        (wording.shown(value), f"{part.rows:,}", wording.percent(part.rows / profile.rows))
+        for value, part in profile.segments.items()
+    ]
+
+
+def printable(text: str) -> str:
+    """Names come from files, and may hold characters that a terminal would obey or XML would refuse."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

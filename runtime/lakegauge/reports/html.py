@@ -1,0 +1,68 @@
+"""A profile or a verdict as one page, with no script and nothing to fetch."""
+
+from dataclasses import dataclass
+from functools import cache
+from html import escape
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from lakegauge.checks import Status, Verdict
+from lakegauge.checks.schema import namesake
+from lakegauge.checks.verdict import gravity, worst
+from lakegauge.metrics import Column, Profile
+from lakegauge.reports import charts, facts
+
+
+@dataclass(frozen=True)
+class _Card:
+    name: str
+    anchor: str
+    column: Column
+    status: Status
+    histogram: charts.Histogram | None
+    bars: list[charts.Bar]
+    facts: dict[str, str]
+    was: dict[str, str]
+
+
+def render(subject: Verdict | Profile, title: str = "") -> str:
+    verdict, profile = (subject, subject.profile) if isinstance(subject, Verdict) else (None, subject)
+    cards = [_card(place, name, profile, verdict) for place, name in enumerate(profile.columns)]
+    return _page().render(
+        title=title or ("Verdict" if verdict else "Profile"),
+        verdict=verdict,
+        profile=profile,
+        cards=sorted(cards, key=lambda card: -gravity(card.status)),
+        anchors={card.name: card.anchor for card in cards},
+        facts=facts,
+        timeline=charts.timeline,
+    )
+
+
+def embed(subject: Verdict | Profile) -> str:
+    """For a notebook: in a frame, so that its styles and the notebook's leave each other alone."""
+    size = "width:100%;height:36rem;border:0"
+    return f'<iframe sandbox title="lakegauge" style="{size}" srcdoc="{escape(render(subject))}"></iframe>'
+
+
+def _card(place: int, name: str, profile: Profile, verdict: Verdict | None) -> _Card:
+    column = profile.columns[name]
+    baseline = namesake(name, verdict.baseline) if verdict and verdict.baseline else None
+    status = worst(result.status for result in (verdict.results if verdict else ()) if result.column == name)
+    histogram = charts.histogram(column, baseline)
+    bars = charts.bars(column, baseline) if column.values and not histogram else []
+    was = facts.column_facts(baseline) if baseline else {}
+    return _Card(name, f"column-{place}", column, status, histogram, bars, facts.column_facts(column), was)
+
+
+@cache
+def _page() -> Template:
+    environment = Environment(
+        loader=PackageLoader("lakegauge.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["percent"] = lambda share: f"{100 * share:.1f}%"
+    return environment.get_template("page.html")
