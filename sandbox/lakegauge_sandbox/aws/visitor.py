@@ -58,5 +58,7 @@ def file_contents(rows: pa.Table, most_bytes: float, *, parquet: bool) -> Iterat
         if parquet:
             pq.write_table(part, sink)
         else:
-            pyarrow.csv.write_csv(part, sink, pyarrow.csv.WriteOptions(False, quoting_style="none"))
+            pyarrow.csv.write_csv(
+                part, sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+            )
         yield sink.getvalue() if parquet else gzip.compress(sink.getvalue(), 1)

@@ -1,0 +1,86 @@
+"""The staging bucket. Every key that is listed, written or deleted lies in one run's own folder."""
+
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import pyarrow.parquet as pq
+
+from lakegauge.cache.errors import CacheError
+from lakegauge.cloud.aws import AwsKeys, aws_client
+from lakegauge.extras import needs_extra
+from lakegauge.warehouses.bulk import Place
+
+_OLD_REGION_NAMES = {None: "us-east-1", "": "us-east-1", "EU": "eu-west-1"}
+_DELETIONS_IN_A_CALL = 1000
+
+
+class Bucket:
+    def __init__(self, name: str, region: str | None, keys: AwsKeys | None) -> None:
+        self.name = name
+        self.region = region or self._ask_region(keys)
+        self._s3 = aws_client("s3", self.region, keys)
+
+    def files(self, place: Place) -> dict[str, int]:
+        """Sizes, by name within the folder."""
+        with self._reported("s3:ListBucket"):
+            pages = self._s3.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=place.folder)
+            return {
+                found["Key"].removeprefix(place.folder): found["Size"]
+                for page in pages
+                for found in page.get("Contents", ())
+            }
+
+    def write(self, place: Place, name: str, content: bytes) -> None:
+        with self._reported("s3:PutObject"):
+            self._s3.put_object(Bucket=self.name, Key=place.folder + name, Body=content)
+
+    def count_parquet_rows(self, place: Place, files: Mapping[str, int]) -> int:
+        """From the footers alone."""
+        rows = 0
+        for key in (place.folder + name for name, size in files.items() if size):
+            footer_size = int.from_bytes(self._tail(key, 8)[:4], "little")
+            rows += pq.read_metadata(io.BytesIO(self._tail(key, footer_size + 8))).num_rows
+        return rows
+
+    def clear(self, place: Place) -> None:
+        doomed = [{"Key": place.folder + name} for name in self.files(place)]
+        for start in range(0, len(doomed), _DELETIONS_IN_A_CALL):
+            with self._reported("s3:DeleteObject"):
+                some = {"Objects": doomed[start : start + _DELETIONS_IN_A_CALL], "Quiet": True}
+                if failures := self._s3.delete_objects(Bucket=self.name, Delete=some).get("Errors"):
+                    raise CacheError(f"The files in {place.url} could not be deleted: {failures[0]['Code']}.")
+
+    def _tail(self, key: str, size: int) -> bytes:
+        with self._reported("s3:GetObject"):
+            return bytes(
+                self._s3.get_object(Bucket=self.name, Key=key, Range=f"bytes=-{size}")["Body"].read()
+            )
+
+    def _ask_region(self, keys: AwsKeys | None) -> str:
+        with self._reported("s3:GetBucketLocation"):
+            told = aws_client("s3", keys=keys).get_bucket_location(Bucket=self.name)["LocationConstraint"]
+        return _OLD_REGION_NAMES.get(told, told)
+
+    @contextmanager
+    def _reported(self, action: str) -> Iterator[None]:
+        with needs_extra("aws"):
+            from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+
+        try:
+            yield
+        except NoCredentialsError:
+            raise CacheError(
+                f"lakegauge has no AWS credentials for the bucket {self.name}. "
+                "Give the secrets access_key_id and secret_access_key of `aws`, or set up the AWS CLI."
+            ) from None
+        except ClientError as error:
+            code = error.response["Error"]["Code"]
+            advice = (
+                f"lakegauge needs {action} there" if code == "AccessDenied" else "Check its name and the key"
+            )
+            raise CacheError(f"The bucket {self.name} answered {code}. {advice}.") from None
+        except BotoCoreError as error:
+            raise CacheError(
+                f"The bucket {self.name} could not be reached: {type(error).__name__}."
+            ) from None

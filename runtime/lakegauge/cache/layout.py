@@ -1,0 +1,92 @@
+"""How the source's columns fit the cache table's, and what has to change where they do not."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from lakegauge.cache.table import Table
+from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.spec.caches import Loss
+from lakegauge.warehouses.bulk import Column, Mover
+from lakegauge.warehouses.bulk.wire import Lane
+
+
+@dataclass(frozen=True)
+class Layout:
+    lanes: Sequence[Lane]
+    is_new: bool
+    added: Sequence[Column]
+    dropped: Sequence[Column]
+    retyped: Mapping[str, Column]
+    """The old column, by name."""
+
+    def differences(self) -> Iterator[str]:
+        yield from (f"{column.name} is new" for column in self.added)
+        yield from (f"{column.name} is gone" for column in self.dropped)
+        for column in self._replacements():
+            yield f"{column.name} was {self.retyped[column.name]} and is now {column}"
+
+    def filled_names(self, run: str) -> list[str]:
+        """A retyped column is filled under a spare name, so that the old one lasts until the commit."""
+        return [
+            f"LAKEGAUGE_{run.upper()}_{number}" if lane.stored.name in self.retyped else lane.stored.name
+            for number, lane in enumerate(self.lanes)
+        ]
+
+    def changes_before(self, table: Table, run: str) -> list[str]:
+        """Two of the warehouses commit at any DDL, so only what harms no reader comes before the rows."""
+        return [
+            f"ALTER TABLE {table} ADD {table.declaration(replace(lane.stored, name=name))}"
+            for lane, name in zip(self.lanes, self.filled_names(run), strict=True)
+            if lane.stored in self.added or name != lane.stored.name
+        ]
+
+    def changes_after(self, table: Table, run: str) -> list[str]:
+        quote = table.mover.quote
+        drops = [f"DROP COLUMN {quote(column.name)}" for column in [*self.dropped, *self.retyped.values()]]
+        renames = [
+            f"RENAME COLUMN {quote(name)} TO {quote(lane.stored.name)}"
+            for lane, name in zip(self.lanes, self.filled_names(run), strict=True)
+            if name != lane.stored.name
+        ]
+        return [f"ALTER TABLE {table} {change}" for change in [*drops, *renames]]
+
+    def _replacements(self) -> Iterator[Column]:
+        return (lane.stored for lane in self.lanes if lane.stored.name in self.retyped)
+
+
+def lay_out(
+    source: Mover,
+    target: Mover,
+    sent: Sequence[Column],
+    existing: Sequence[Column] | None,
+    accept_losses: Mapping[str, Sequence[Loss]],
+) -> Layout:
+    """Names match whatever their case, since the warehouses fold it differently."""
+    _check_names(sent, accept_losses)
+    unmatched = {column.name.casefold(): column for column in existing or ()}
+    lanes, added, retyped = [], [], {}
+    for column in sent:
+        stored = target.stored(replace(column, name=target.adopted_name(column.name, source)))
+        if (old := unmatched.pop(column.name.casefold(), None)) is None:
+            added.append(stored)
+        elif old.can_take(stored):
+            stored = old
+        else:
+            stored, retyped[old.name] = replace(stored, name=old.name), old
+        names = ("*", column.name.casefold())
+        accepted = {
+            loss for name, losses in accept_losses.items() if name.casefold() in names for loss in losses
+        }
+        lanes.append(Lane(column, stored, accepted))
+    return Layout(lanes, existing is None, added if existing else [], list(unmatched.values()), retyped)
+
+
+def _check_names(sent: Sequence[Column], accept_losses: Mapping[str, Sequence[Loss]]) -> None:
+    names = Counter(column.name.casefold() for column in sent)
+    for name, count in names.items():
+        if count > 1:
+            raise SpecError(f"The source has {count} columns named {name}. Give each a name of its own.")
+    for name in accept_losses:
+        if name != "*" and name.casefold() not in names:
+            raise SpecError(f"accept_losses: the source has no column {name!r}.{did_you_mean(name, names)}")

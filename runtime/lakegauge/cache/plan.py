@@ -1,0 +1,131 @@
+"""Everything that a load will do, worked out before anything is written."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lakegauge.cache.errors import CacheError
+from lakegauge.cache.layout import Layout, lay_out
+from lakegauge.cache.table import Table
+from lakegauge.errors import SpecError
+from lakegauge.spec import Cache
+from lakegauge.warehouses import Session
+from lakegauge.warehouses.bulk import Mover, Place, Statement
+from lakegauge.warehouses.bulk.conditions import check_condition, translate_condition
+from lakegauge.warehouses.bulk.wire import Wire
+
+
+@dataclass(frozen=True)
+class Plan:
+    cache: Cache
+    source: Mover
+    table: Table
+    layout: Layout
+    place: Place
+    query: str
+    replaced_rows: str
+    """The WHERE clause of the cache's slice, or nothing for the whole table."""
+
+    @cached_property
+    def wire(self) -> Wire:
+        return Wire(self.source, self.table.mover, self.layout.lanes, self.place.as_csv)
+
+    @property
+    def staging(self) -> Table:
+        return staging_table(self.table, self.place.run)
+
+    @property
+    def staging_creation(self) -> str:
+        return self.table.mover.create_staging.format(table=self.staging, columns=self.wire.staging_columns())
+
+    @property
+    def new_rows(self) -> str:
+        return self.wire.inbound(str(self.staging))
+
+    @property
+    def filled_columns(self) -> list[str]:
+        return list(map(self.table.mover.quote, self.layout.filled_names(self.place.run)))
+
+    @property
+    def deletion(self) -> str | None:
+        # TRUNCATE would commit.
+        return None if self.cache.mode == "append" else f"DELETE FROM {self.table}{self.replaced_rows}"
+
+    @property
+    def insertion(self) -> str:
+        return f"INSERT INTO {self.table} ({', '.join(self.filled_columns)})\n{self.new_rows}"
+
+    def script(self) -> str:
+        """The statements that move the rows, without the counts and the bookkeeping between them."""
+        target, layout, run = self.table.mover, self.layout, self.place.run
+        commit = [
+            self.table.creation(lane.stored for lane in layout.lanes) if layout.is_new else None,
+            *layout.changes_before(self.table, run),
+            self.deletion,
+            self.insertion,
+            "COMMIT",
+            *layout.changes_after(self.table, run),
+            target.drop_staging.format(table=self.staging),
+        ]
+        parts = [
+            f"-- In {self.source.warehouse.name}",
+            self.source.unload(self.wire.outbound(self.query), self.place),
+            f"-- In {target.warehouse.name}",
+            Statement(self.staging_creation),
+            *target.load(self.staging.parts, self.place, ["<each file>"]),
+            *(Statement(sql) for sql in commit if sql),
+        ]
+        return "\n\n".join(map(str, parts))
+
+
+def staging_table(table: Table, run: str) -> Table:
+    return table.beside(f"lakegauge_staging_{run}")
+
+
+def source_query(cache: Cache, source: Mover) -> str:
+    dialect = source.warehouse.dialect
+    rows = (
+        dialect.table(cache.source.partition(".")[2])
+        if cache.source
+        else f"{dialect.subquery(str(cache.query))} q"
+    )
+    if not cache.where:
+        return f"SELECT * FROM {rows}"
+    check_condition(cache.where, dialect)
+    return f"SELECT * FROM {rows} WHERE ({cache.where})"
+
+
+def make_plan(
+    cache: Cache, source: Mover, reading: Session, table: Table, writing: Session, place: Place
+) -> Plan:
+    _check_file_size(source, place)
+    query = source_query(cache, source)
+    layout = lay_out(
+        source, table.mover, source.columns(reading, query), table.columns(writing), cache.accept_losses
+    )
+    _check_changes(cache, layout)
+    replaced_rows = ""
+    if cache.mode == "replace_where":
+        dialects = source.warehouse.dialect, table.mover.warehouse.dialect
+        names = [lane.stored.name for lane in layout.lanes]
+        replaced_rows = f" WHERE ({translate_condition(str(cache.where), *dialects, names)})"
+    return Plan(cache, source, table, layout, place, query, replaced_rows)
+
+
+def _check_file_size(source: Mover, place: Place) -> None:
+    least, most = source.file_sizes
+    if place.max_file_size is not None and not least <= place.max_file_size <= most:
+        raise SpecError(f"max_file_size: {source.spec.kind} takes from {least:,} to {most:,} MB.")
+
+
+def _check_changes(cache: Cache, layout: Layout) -> None:
+    differences = "; ".join(layout.differences())
+    if differences and not cache.change_columns:
+        raise CacheError(
+            f"The source's columns differ from those of {cache.target}: {differences}. "
+            "Set change_columns: true to change the table."
+        )
+    if layout.retyped and cache.mode != "replace":
+        raise CacheError(
+            f"The source's columns differ from those of {cache.target}: {differences}. "
+            "A change of type would empty that column in the rows that stay. Load once with mode: replace."
+        )

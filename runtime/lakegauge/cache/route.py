@@ -1,0 +1,93 @@
+"""The two warehouses of a cache and the bucket between them, with the credentials of each."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, replace
+from datetime import datetime
+from secrets import token_hex
+from typing import Self
+
+from lakegauge.cache.bucket import Bucket
+from lakegauge.cache.plan import Plan, make_plan
+from lakegauge.cache.table import Table
+from lakegauge.cloud.aws import AwsKeys, stored_keys
+from lakegauge.cloud.secrets import Secrets
+from lakegauge.errors import LakegaugeError, SpecError, did_you_mean
+from lakegauge.spec import Cache, Spec
+from lakegauge.warehouses import Session
+from lakegauge.warehouses.bulk import Mover, Place, open_mover
+
+_HIDDEN = "***"
+
+
+@dataclass(frozen=True)
+class Route:
+    cache: Cache
+    source: Mover
+    target: Mover
+    bucket: Bucket
+    deadline: datetime | None = None
+
+    @classmethod
+    def open(
+        cls,
+        cache: Cache,
+        spec: Spec,
+        secrets: Secrets,
+        keys: AwsKeys | None = None,
+        deadline: datetime | None = None,
+    ) -> Self:
+        """`keys` are for all to use. lakegauge's own are never sent to a warehouse that runs elsewhere."""
+        if not cache.bucket:
+            raise SpecError(
+                "This cache has no bucket. Give one, or use the spec_url of the stack, which makes one."
+            )
+        own_keys = keys or stored_keys(secrets, "aws")
+
+        def mover(name: str) -> Mover:
+            if not (declared := spec.warehouses.get(name)):
+                raise SpecError(f"{name!r} is not among the warehouses.{did_you_mean(name, spec.warehouses)}")
+            fallback = own_keys if declared.kind == "duckdb" else keys
+            return open_mover(name, declared, secrets, stored_keys(secrets, name) or fallback)
+
+        source, target = mover(cache.source_warehouse), mover(cache.target_warehouse)
+        return cls(cache, source, target, Bucket(cache.bucket, cache.region, own_keys), deadline)
+
+    @property
+    def table(self) -> Table:
+        return Table(
+            self.target, tuple(self.target.warehouse.dialect.parts(self.cache.target.partition(".")[2]))
+        )
+
+    def plan(self, writing: Session) -> Plan:
+        cache, bucket = self.cache, self.bucket
+        as_csv = self.target.needs_csv(bucket.region)
+        place = Place(bucket.name, cache.prefix, token_hex(8), bucket.region, as_csv, cache.max_file_size)
+        with self.source.connect(read_only=True, deadline=self.deadline) as reading:
+            plan = make_plan(cache, self.source, reading, self.table, writing, place)
+        plan.script()  # a warehouse with no way into the bucket says so now, before anything is moved
+        return plan
+
+    def without_keys(self) -> Self:
+        """For statements that are shown and never sent."""
+
+        def hide(mover: Mover) -> Mover:
+            token = _HIDDEN if mover.keys and mover.keys.session_token else None
+            return replace(mover, keys=mover.keys and AwsKeys(_HIDDEN, _HIDDEN, token))
+
+        return replace(self, source=hide(self.source), target=hide(self.target))
+
+    @contextmanager
+    def hiding_keys(self) -> Iterator[None]:
+        """A warehouse may quote the statement, and a driver may keep it in a chained error."""
+        words = [
+            word for mover in (self.source, self.target) if mover.keys for word in astuple(mover.keys) if word
+        ]
+        try:
+            yield
+        except BaseException as error:
+            if words:
+                error.__context__ = error.__cause__ = None
+            for word in words if isinstance(error, LakegaugeError) else ():
+                error.args = (str(error).replace(word, _HIDDEN),)
+            raise
