@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import UTC, datetime, timedelta
+from math import isinf
 from time import monotonic
 
 _END: ContextVar[float] = ContextVar("deadline", default=float("inf"))
@@ -11,6 +13,11 @@ _END: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 def seconds_left() -> float:
     """Infinite where no deadline was set."""
     return _END.get() - monotonic()
+
+
+def deadline() -> datetime | None:
+    """For what runs in another thread or process, and so must be told."""
+    return None if isinf(left := seconds_left()) else datetime.now(UTC) + timedelta(seconds=left)
 
 
 @contextmanager

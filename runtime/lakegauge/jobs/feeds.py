@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from lakegauge.cloud.deadline import deadline
 from lakegauge.jobs.attempt import Attempt
 from lakegauge.jobs.loop import Loop
 from lakegauge.jobs.news import datasets_after, record_loads
@@ -21,7 +22,8 @@ def load_cache(attempt: Attempt) -> None:
 
     loop, name, work = attempt.loop, attempt.job.name, attempt.work
     try:
-        report = load_declared(name, loop.spec, loop.services.deployment.secrets, load_id=work.id)
+        secrets = loop.services.deployment.secrets
+        report = load_declared(name, loop.spec, secrets, load_id=work.id, deadline=deadline())
     except SupersededError as newer:
         attempt.finish(Result(work.id, loop.now(), "passed", str(newer)))
     except AuditError as error:  # The same rows would fail again.

@@ -6,9 +6,10 @@ from datetime import datetime
 from hashlib import sha256
 
 from lakegauge.checks import PastLoad, Verdict
+from lakegauge.cloud.deadline import deadline
 from lakegauge.gauging.checking import check_monitor
 from lakegauge.jobs.loop import Loop
-from lakegauge.jobs.sources import config_warehouse, dataset_reader, deadline
+from lakegauge.jobs.sources import config_warehouse, dataset_reader
 from lakegauge.metrics import Profile
 from lakegauge.reports import html
 from lakegauge.spec import InsightsMonitor, Monitor
@@ -92,7 +93,7 @@ def fingerprint(profile: Profile) -> str:
             column.max,
             f"{column.sum:.11e}" if isinstance(column.sum, float) else column.sum,
             column.lengths and column.lengths.sum,
-            sorted(column.fingerprints().items()) if column.exact and not column.sensitive else None,
+            sorted(map(repr, column.commonest())) if column.exact else None,
         )
         for name, column in sorted(profile.columns.items())
     ]

@@ -27,12 +27,13 @@ def probe(loop: Loop) -> None:
 
 def _ask(loop: Loop, name: str) -> tuple[bool | None, str]:
     try:
-        with time_limit(_SECONDS_EACH), dataset_reader(loop.services.deployment, loop.dataset(name)).open():
-            return True, ""
+        with time_limit(_SECONDS_EACH):
+            dataset_reader(loop.services.deployment, loop.dataset(name)).probe()
     except SourceError as error:
         return False, str(error)
     except Exception as error:  # A secret that cannot be read says nothing about the source.
         return None, explain(error)
+    return True, ""
 
 
 def _record(loop: Loop, name: str, available: bool | None, note: str) -> bool:

@@ -1,9 +1,6 @@
 """From a declared dataset to its rows."""
 
-from datetime import UTC, datetime, timedelta
-from math import isinf
-
-from lakegauge.cloud.deadline import seconds_left
+from lakegauge.cloud.deadline import deadline
 from lakegauge.cloud.deployment import Deployment
 from lakegauge.errors import SpecError
 from lakegauge.readers import Reader, declared_reader
@@ -33,10 +30,6 @@ def dataset_reader(deployment: Deployment, dataset: Dataset) -> Reader:
     else:
         raise SpecError("This dataset has nothing to read. Give it a monitor.")
     return reader.until(end) if (end := deadline()) else reader
-
-
-def deadline() -> datetime | None:
-    return None if isinf(left := seconds_left()) else datetime.now(UTC) + timedelta(seconds=left)
 
 
 def _source_reader(deployment: Deployment, dataset: Dataset, source: Source) -> Reader:
