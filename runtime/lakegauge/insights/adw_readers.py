@@ -1,0 +1,101 @@
+"""The readers of Oracle Autonomous Data Warehouse, and their `auth`."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from pydantic import Field, InstanceOf, PositiveInt
+
+from lakegauge.cloud.secrets import EnvironmentSecrets, VaultSecrets
+from lakegauge.errors import SpecError
+from lakegauge.insights.component import Component, warn_of_unknown
+from lakegauge.insights.data_sources import Location
+from lakegauge.insights.file_readers import DataReader
+from lakegauge.insights.schema import Schema
+from lakegauge.readers import QueryReader
+from lakegauge.spec.sources import PARTITION_SIZE, Size
+from lakegauge.warehouses import Warehouse
+
+_OWNER = "adw"
+_WALLET_FILES = (
+    *("cwallet.sso", "ewallet.p12", "ewallet.pem", "keystore.jks"),
+    *("ojdbc.properties", "sqlnet.ora", "tnsnames.ora", "truststore.jks"),
+)
+_SECRET_KEYS = {"db_username": "user", "db_password": "password", "wallet_password": "wallet_password"} | {
+    file: file for file in _WALLET_FILES
+}
+"""Each secret's usual name in a vault, and what a warehouse asks for it by."""
+
+Password = Annotated[str | None, Field(repr=False, exclude=True)]
+
+
+@dataclass(frozen=True)
+class _VaultSecrets(VaultSecrets):
+    """A vault filled for ML Insights has no wallet password, so that one may come from the environment."""
+
+    def get(self, owner: str, key: str) -> bytes | None:
+        given = EnvironmentSecrets().get(owner, key) if key == "wallet_password" else None
+        return given or super().get(owner, key)
+
+    def where(self, owner: str, key: str) -> str:
+        return f"the vault's secret {self.names[owner][key]}"
+
+
+class Auth(Component):
+    wallet_location: Location | None = None
+    db_username: str | None = None
+    db_password: Password = None
+    wallet_password: Password = None
+    vault_ocid: str | None = None
+    vault_tenancy_ocid: str | None = None
+    """Not needed, since a vault's OCID says where it is."""
+    vault_secret_names: dict[str, str] = {}
+    service: str = "low"
+    dsn: str | None = None
+
+    def warehouse(self) -> Warehouse:
+        from lakegauge.warehouses.adw import Adw
+
+        if not (self.wallet_location or self.vault_ocid or self.dsn):
+            raise SpecError("The reader's auth needs a wallet_location, a vault_ocid or a dsn.")
+        return Adw(
+            _OWNER,
+            _VaultSecrets(self.vault_ocid, {_OWNER: self._names()})
+            if self.vault_ocid
+            else EnvironmentSecrets(),
+            user=self.db_username,
+            password=self.db_password,
+            wallet_password=self.wallet_password,
+            wallet=self.wallet_location,
+            service=self.service,
+            dsn=self.dsn,
+        )
+
+    def _names(self) -> dict[str, str]:
+        warn_of_unknown(self.vault_secret_names, _SECRET_KEYS, "vault_secret_names")
+        wanted = _SECRET_KEYS.keys() - (_WALLET_FILES if self.wallet_location else ())
+        return {_SECRET_KEYS[usual]: self.vault_secret_names.get(usual, usual) for usual in wanted}
+
+
+class ADWNativeDataReader(DataReader):
+    sql_query: str
+    auth: InstanceOf[Warehouse] | Auth = Auth()
+    bind_variables: dict[str, Any] | None = None
+    chunksize: PositiveInt | None = None
+
+    def reader(self, schema: Schema) -> QueryReader:
+        warehouse = self.auth.warehouse() if isinstance(self.auth, Auth) else self.auth
+        return QueryReader(warehouse, self.sql_query, self.bind_variables or {}, batch_rows=self.chunksize)
+
+
+class ADWDaskDataReader(ADWNativeDataReader):
+    index_col: str | None = None
+    no_of_partitions: PositiveInt | None = None
+    partition_size: Size = PARTITION_SIZE
+
+    def reader(self, schema: Schema) -> QueryReader:
+        return replace(
+            super().reader(schema),
+            partition_by=self.index_col or None,
+            partitions=self.no_of_partitions,
+            partition_size=self.partition_size,
+        )

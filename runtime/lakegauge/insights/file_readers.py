@@ -1,0 +1,140 @@
+"""The readers of files. Native and Dask readers are the same here, since the engine is chosen apart."""
+
+import json
+import os
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+import jmespath
+import pandas as pd
+from pyarrow.csv import ConvertOptions
+from pydantic import AfterValidator, BeforeValidator, InstanceOf, model_validator
+
+from lakegauge.errors import SourceError
+from lakegauge.insights.component import Component
+from lakegauge.insights.data_sources import DataSource, FileUrlDataSource, Locations, StorageOptions
+from lakegauge.insights.schema import DataType, Schema
+from lakegauge.readers import FileReader, Reader, open_reader
+from lakegauge.readers.locations import File, find_files
+from lakegauge.spec.sources import FileOptions
+
+NULL_WORDS = (*ConvertOptions().null_values, "<NA>")
+"""Those of pandas 1.5, which ML Insights reads with."""
+
+_TYPED_BY_READER = (DataType.INTEGER, DataType.FLOAT, DataType.TIMESTAMP)
+
+
+class DataReader(Component):
+    @abstractmethod
+    def reader(self, schema: Schema) -> Reader: ...
+
+    @property
+    def null_words(self) -> tuple[str, ...]:
+        """The text that stands for a missing value."""
+        return ()
+
+
+class _FileDataReader(DataReader):
+    file_path: Locations | None = None
+    data_source: InstanceOf[DataSource] | None = None
+    storage_options: StorageOptions = None
+
+    @model_validator(mode="after")
+    def _has_files(self) -> Self:
+        if not (self.file_path or self.data_source):
+            raise ValueError("give a file_path or a data_source.")
+        return self
+
+    def _files(self) -> tuple[list[str], dict[str, Any] | None]:
+        source = self.data_source or FileUrlDataSource(file_path=self.file_path)
+        return source.locations(), source.options() or self.storage_options
+
+
+class CSVNativeDataReader(_FileDataReader):
+    sep: str | None = None
+    na_values: list[str] = []
+    keep_default_na: bool = True
+
+    @property
+    def null_words(self) -> tuple[str, ...]:
+        return "", *self.na_values, *(NULL_WORDS if self.keep_default_na else ())
+
+    def reader(self, schema: Schema) -> Reader:
+        locations, storage_options = self._files()
+        options = FileOptions(format="csv", delimiter=self.sep, as_text=_text_features(schema))
+        return FileReader(locations, options, storage_options)
+
+
+class JsonlNativeDataReader(_FileDataReader):
+    def reader(self, schema: Schema) -> Reader:
+        locations, storage_options = self._files()
+        return FileReader(
+            locations, FileOptions(format="jsonl", as_text=_text_features(schema)), storage_options
+        )
+
+
+class NestedJsonNativeDataReader(_FileDataReader):
+    """Each file is one JSON document, in which `query` finds, for each row, a list of {column, value}."""
+
+    query: Annotated[str, AfterValidator(lambda query: jmespath.compile(query).expression)]
+    query_engine_name: Annotated[Literal["JMESPATH"], BeforeValidator(lambda name: str(name).upper())] = (
+        "JMESPATH"
+    )
+
+    def reader(self, schema: Schema) -> Reader:
+        locations, storage_options = self._files()
+        files = [file for location in locations for file in find_files(location, storage_options)]
+        return open_reader(pd.DataFrame([row for file in files for row in self._rows(file)], dtype=object))
+
+    def _rows(self, file: File) -> list[dict[str, Any]]:
+        with file.open() as stream:
+            content = stream.read()
+        try:
+            document = json.loads(content)
+        except (ValueError, RecursionError):
+            raise SourceError(f"{file.url} is not one JSON document. Is it JSON Lines?") from None
+        try:
+            return [
+                {cell["column"]: cell["value"] for cell in row}
+                for row in jmespath.search(self.query, document)
+            ]
+        except (KeyError, TypeError, ValueError):
+            raise SourceError(
+                f"In {file.url}, the query does not give a list of {{column, value}} objects for each row."
+            ) from None
+
+
+class CSVDaskDataReader(CSVNativeDataReader):
+    pass
+
+
+class JsonlDaskDataReader(JsonlNativeDataReader):
+    pass
+
+
+class NestedJsonDaskDataReader(NestedJsonNativeDataReader):
+    pass
+
+
+class AnyDataReader(DataReader):
+    """A frame, or whatever else lakegauge can read."""
+
+    source: Any
+    csv_null_words: tuple[str, ...] = NULL_WORDS
+
+    @property
+    def null_words(self) -> tuple[str, ...]:
+        reader = open_reader(self.source) if isinstance(self.source, str | os.PathLike) else None
+        files = find_files(str(reader.locations)) if isinstance(reader, FileReader) else []
+        return self.csv_null_words if any(file.extension in (".csv", ".tsv") for file in files) else ()
+
+    def reader(self, schema: Schema) -> Reader:
+        if not isinstance(reader := open_reader(self.source), FileReader):
+            return reader
+        return replace(reader, options=reader.options.model_copy(update={"as_text": _text_features(schema)}))
+
+
+def _text_features(schema: Schema) -> tuple[str, ...]:
+    """These arrive as they were typed. Numbers are left to the reader, which knows a decimal comma."""
+    return tuple(name for name, kind in schema.items() if kind.data_type not in _TYPED_BY_READER)

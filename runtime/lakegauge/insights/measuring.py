@@ -1,0 +1,130 @@
+"""The one fold of a run: it casts a batch to the declared schema, and hands that to the engine's folds."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+from typing import Any, Self
+
+import pyarrow as pa
+
+from lakegauge.engines import run_folds
+from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.insights.casting import cast, count_types, without_null_marks
+from lakegauge.insights.metrics.states import Repeats, State, add_counts
+from lakegauge.insights.metrics.values import DuplicateCount
+from lakegauge.insights.plan import Plan
+from lakegauge.insights.schema import DataType, FeatureType, Schema
+from lakegauge.insights.transformers import ConditionalFeatureMetadata
+from lakegauge.metrics import Fold, Profile, ProfileFold, find_column
+from lakegauge.metrics.cells import cell_hashes
+from lakegauge.metrics.duplicates import RowSample
+from lakegauge.metrics.folds import Map
+from lakegauge.readers import Scan
+
+
+@dataclass(frozen=True)
+class Measures:
+    """All that a scan learned. Every metric is read from this."""
+
+    features: Profile
+    types_seen: dict[str, dict[str, int]]
+    states: dict[str, State]
+    absent: tuple[str, ...]
+    """The features that the data has no column for."""
+
+    def __add__(self, other: "Measures") -> "Measures":
+        theirs: dict[str, Any] = other.states
+        return Measures(
+            self.features + other.features,
+            add_counts(self.types_seen, other.types_seen),
+            {key: state + theirs[key] for key, state in self.states.items()},
+            tuple(name for name in self.absent if name in other.absent),
+        )
+
+
+def state_key(fold: Any) -> str:
+    """Stored profiles hold these, so a fold's name and fields are part of their format."""
+    return json.dumps([type(fold).__name__, *astuple(fold)])
+
+
+@dataclass(frozen=True)
+class Copies:
+    feature: str
+
+    def __call__(self, batch: pa.Table) -> Repeats:
+        return Repeats(RowSample.of(cell_hashes(batch[self.feature].drop_null())))
+
+
+@dataclass(frozen=True)
+class Measuring:
+    declared: Schema
+    conditional: Sequence[ConditionalFeatureMetadata]
+    folds: Mapping[str, Fold]
+    null_words: Collection[str] = ()
+    columns: Sequence[str] = ()
+    """The source's."""
+
+    @classmethod
+    def of(cls, plan: Plan, declared: Schema, conditional: Sequence[ConditionalFeatureMetadata]) -> Self:
+        folds = [fold for wanted in plan.dataset_metrics.values() for fold in plan.folds_of(wanted)]
+        for name, metrics in plan.feature_metrics.items():
+            folds += [Copies(name)] if DuplicateCount.name in metrics else []
+        return cls(declared, conditional, {state_key(fold): fold for fold in folds})
+
+    def run(self, scan: Scan, null_words: Collection[str], engine: object) -> Measures:
+        fold = replace(self, null_words=null_words, columns=scan.schema.names)
+        fold(scan.schema.empty_table())  # A faulty expression shows itself before any row is read.
+        [measures] = run_folds(scan, [fold], engine)
+        return Measures(**vars(measures) | {"features": replace(measures.features, snapshot=scan.snapshot)})
+
+    def __call__(self, batch: pa.Table) -> Measures:
+        return self.divided(batch, map)
+
+    def divided(self, batch: pa.Table, map: Map) -> Measures:
+        def read(name: str) -> tuple[pa.Array, dict[str, int]]:
+            cells = self._cells(batch, name)
+            return _typed(pa.nulls(len(batch)) if cells is None else cells, self.declared[name])
+
+        typed = dict(zip(self.declared, map(read, self.declared), strict=True))
+        absent = [name for name in self.declared if _find(name, self.columns) is None]
+        for feature in self.conditional:
+            name, operands = feature.feature_metadata.feature_name, feature.expression.columns
+            values = {operand: self._operand(batch, typed, operand) for operand in operands}
+            if any(_find(operand, absent) for operand in operands):
+                absent.append(name)
+            cells = (
+                pa.nulls(len(batch)) if name in absent else feature.expression.evaluate(values, len(batch))
+            )
+            typed[name] = _typed(without_null_marks(cells), feature.feature_metadata.feature_type)
+        table = pa.table({name: cells for name, (cells, _) in typed.items()})
+        return Measures(
+            ProfileFold().divided(table, map),
+            {name: types for name, (_, types) in typed.items()},
+            dict(zip(self.folds, map(lambda fold: fold(table), self.folds.values()), strict=True)),
+            tuple(absent),
+        )
+
+    def _cells(self, batch: pa.Table, name: str) -> pa.Array | None:
+        column = _find(name, self.columns)
+        return None if column is None else without_null_marks(batch[column].combine_chunks(), self.null_words)
+
+    def _operand(self, batch: pa.Table, typed: Mapping[str, tuple[pa.Array, Any]], name: str) -> pa.Array:
+        if feature := _find(name, typed):
+            return typed[feature][0]
+        if (cells := self._cells(batch, name)) is None:
+            hint = did_you_mean(name, [*typed, *self.columns])
+            raise SpecError(f"An expression reads {name!r}, which is neither a feature nor a column.{hint}")
+        return cells
+
+
+def _typed(cells: pa.Array, kind: FeatureType) -> tuple[pa.Array, dict[str, int]]:
+    """The cast cells, and the types of those that TypeMetric must look at itself."""
+    typed = cast(cells, kind.data_type, kind.config)
+    if kind.data_type is DataType.OBJECT:
+        return typed, count_types(cells)
+    return typed, count_types(cells.filter(typed.is_null())) if typed.null_count > cells.null_count else {}
+
+
+def _find(name: str, names: Collection[str]) -> str | None:
+    """In any letter case, since Oracle answers in capitals."""
+    return find_column(name, names) if name.casefold() in map(str.casefold, names) else None

@@ -1,0 +1,127 @@
+"""Metrics of a feature of any type: how many values it has, and which."""
+
+from collections import Counter
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from lakegauge.insights.metrics.definition import AMOUNT, COUNT, FLAG, NAME, REAL, FeatureMetric, Noted
+from lakegauge.insights.metrics.subjects import Feature, Label, ratio, real
+from lakegauge.insights.schema import DataType
+
+_MODES_SHOWN = 2
+_TYPES = {
+    DataType.STRING: "string_type_count",
+    DataType.INTEGER: "integral_type_count",
+    DataType.FLOAT: "fractional_type_count",
+    DataType.BOOLEAN: "boolean_type_count",
+}
+_COUNTED_AS = {
+    DataType.TEXT: DataType.STRING,
+    DataType.DATETIME: DataType.STRING,
+    DataType.TIMESTAMP: DataType.INTEGER,
+}
+
+
+def _percent(part: int, whole: int) -> float:
+    return part / whole * 100 if whole else 0.0
+
+
+def _count(feature: Feature) -> tuple[float | None, ...]:
+    rows, missing = feature.column.rows, feature.column.nulls - feature.misfits
+    return real(rows), real(missing), _percent(missing, rows)
+
+
+def _types(feature: Feature) -> tuple[int, ...]:
+    counts, declared = Counter(feature.types_seen), feature.type.data_type
+    counts[_COUNTED_AS.get(declared, declared)] += feature.column.count
+    return tuple(counts[kind] for kind in _TYPES)
+
+
+def _duplicates(feature: Feature) -> Noted:
+    column = feature.column
+    repeats, exact = column.count - (column.distinct or 0), column.exact
+    if not exact and feature.repeats:  # Rows less an estimate of the distinct ones would invent duplicates.
+        sampled = feature.repeats.duplicates()
+        repeats, exact = sampled.rows, sampled.exact
+    return Noted((repeats, _percent(repeats, column.count)), {} if exact else {"exact": False})
+
+
+def _top(feature: Feature, *, k: PositiveInt = 10) -> Noted:
+    top = feature.column.commonest()[:k]
+    counts = [least for _, least, _ in top]
+    names = [str(feature.column.type.value(raw)) for raw, _, _ in top]
+    return feature.noting_estimates((names, counts, list(counts), [most for _, _, most in top]))
+
+
+def _mode(feature: Feature) -> Noted:
+    counts = feature.categories()
+    most = max(counts.values(), default=0)
+    return feature.noting_estimates([name for name, rows in counts.items() if rows == most][:_MODES_SHOWN])
+
+
+def _is_quasi_constant(
+    feature: Feature, *, quasi_constant_threshold: Annotated[float, Field(ge=0, le=1)] = 0.99
+) -> bool:
+    share = ratio(max(feature.categories().values(), default=0), feature.column.count)
+    return share is not None and share >= quasi_constant_threshold
+
+
+def _imbalance(
+    feature: Feature, *, feature_values_or_threshold: list[Label], drop_nan_values: bool = False
+) -> Noted:
+    counts = feature.categories()
+    listed = sum(counts.get(label, 0) for label in set(feature.spell(feature_values_or_threshold)))
+    rows = feature.column.count if drop_nan_values else feature.column.rows
+    return feature.noting_estimates((ratio(listed - (rows - listed), rows), feature_values_or_threshold))
+
+
+Count = FeatureMetric(
+    "Count",
+    "All rows, and those with no value.",
+    {"total_count": AMOUNT, "missing_count": AMOUNT, "missing_count_percentage": REAL},
+    _count,
+)
+TypeMetric = FeatureMetric(
+    "TypeMetric",
+    "The values by type: the declared one where they cast to it, else the one they look like.",
+    dict.fromkeys(_TYPES.values(), COUNT),
+    _types,
+)
+DistinctCount = FeatureMetric(
+    "DistinctCount",
+    "How many different values there are.",
+    {"distinct_count": AMOUNT},
+    lambda f: f.noting_estimates(f.column.distinct),
+)
+DuplicateCount = FeatureMetric(
+    "DuplicateCount",
+    "The values that repeat an earlier one.",
+    {"count": AMOUNT, "percentage": REAL},
+    _duplicates,
+)
+TopKFrequentElements = FeatureMetric(
+    "TopKFrequentElements",
+    "The commonest values, and bounds on how often each occurs.",
+    {"categories": NAME.list} | dict.fromkeys(["estimate", "lower_bound", "upper_bound"], AMOUNT.list),
+    _top,
+)
+Mode = FeatureMetric("Mode", "The commonest value, or two of those that tie.", {"mode": NAME.list}, _mode)
+IsConstantFeature = FeatureMetric(
+    "IsConstantFeature",
+    "Whether there is just one value.",
+    {"is_constant": FLAG},
+    lambda f: f.column.distinct == 1,
+)
+IsQuasiConstantFeature = FeatureMetric(
+    "IsQuasiConstantFeature",
+    "Whether one value fills nearly all.",
+    {"is_quasi_constant": FLAG},
+    _is_quasi_constant,
+)
+ClassImbalance = FeatureMetric(
+    "ClassImbalance",
+    "The rows with a listed value less the others, as a share of both.",
+    {"class_imbalance_value": REAL, "feature_values_or_threshold": NAME.list},
+    _imbalance,
+)

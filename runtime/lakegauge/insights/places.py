@@ -1,0 +1,27 @@
+"""Whole files, such as configs and profiles, at a path or an oci:// URL."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lakegauge.errors import LakegaugeError, SourceError
+from lakegauge.metrics import storage
+from lakegauge.readers.locations import filesystem_for, find_files
+
+
+def read_file(location: str, storage_options: Mapping[str, Any] | None = None) -> bytes:
+    file, *others = find_files(location, storage_options)
+    if others:
+        raise SourceError(f"{location} holds {len(others) + 1} files. Name one of them.")
+    with file.open(unpack=False) as stream:
+        return bytes(stream.read())
+
+
+def write_file(location: str, content: bytes, storage_options: Mapping[str, Any] | None = None) -> None:
+    """Whole or not at all."""
+    if "://" not in location:
+        return storage.write(location, content)
+    filesystem, path = filesystem_for(location, storage_options)
+    try:
+        filesystem.pipe_file(path, content)
+    except OSError as error:
+        raise LakegaugeError(f"{location} could not be written: {error}") from None

@@ -1,0 +1,138 @@
+"""Which metrics are wanted of which features, and which are given when none is named."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import PlainSerializer, PlainValidator
+
+from lakegauge.errors import SpecError
+from lakegauge.insights.component import Component, look_up
+from lakegauge.insights.metrics import METRICS
+from lakegauge.insights.metrics.definition import DatasetMetric, FeatureMetric, Metric
+from lakegauge.insights.metrics.tables import FEATURE_LIST, MOST_CORRELATED
+from lakegauge.insights.schema import ColumnType, FeatureType, Schema, VariableType, features_of
+from lakegauge.metrics import find_column
+
+_OF_QUANTITIES = (
+    *("Count", "Sum", "Mean", "Min", "Max", "Range", "Variance", "StandardDeviation", "Skewness", "Kurtosis"),
+    *("Quartiles", "IQR", "FrequencyDistribution", "ProbabilityDistribution", "DistinctCount", "TypeMetric"),
+    *("IsConstantFeature", "IsQuasiConstantFeature", "IsPositive", "IsNegative", "IsNonZero"),
+    "KolmogorovSmirnov",
+)
+_OF_CATEGORIES = (
+    *("Count", "DistinctCount", "DuplicateCount", "Mode", "TopKFrequentElements", "TypeMetric", "ChiSquare"),
+)
+_OF_IDS = ("DistinctCount", "DuplicateCount")
+_OF_FEATURES = {
+    VariableType.CONTINUOUS: _OF_QUANTITIES,
+    VariableType.DISCRETE: _OF_QUANTITIES,
+    VariableType.NOMINAL: _OF_CATEGORIES,
+    VariableType.ORDINAL: _OF_CATEGORIES,
+    VariableType.BINARY: ("Count", "ChiSquare"),
+    VariableType.DATETIME: ("DateTimeMin", "DateTimeMax", "DateTimeDuration"),
+}
+_OF_MODELS = ("ConflictLabel", "ConflictPrediction")
+_OF_REGRESSIONS = (
+    *("MeanAbsoluteError", "MeanSquaredError", "RootMeanSquaredError", "MeanSquaredLogError"),
+    *("MeanAbsolutePercentageError", "MaxError", "R2Score"),
+)
+_OF_CLASSIFIERS = (
+    *("AccuracyScore", "PrecisionScore", "RecallScore", "FBetaScore", "FalsePositiveRate"),
+    *("FalseNegativeRate", "Specificity", "ConfusionMatrix"),
+)
+
+
+def _metric(given: object) -> Metric:
+    if isinstance(given, type):
+        raise SpecError(f"{given.__name__} is a custom metric class, and those are not supported.")
+    return given if isinstance(given, Metric) else look_up(given, METRICS, "metric")
+
+
+class MetricMetadata(Component):
+    klass: Annotated[Metric, PlainValidator(_metric), PlainSerializer(lambda metric: metric.name)]
+    config: dict[str, Any] = {}
+
+    def model_post_init(self, _: object) -> None:
+        options = self.klass.options(self.config)
+        self.config.clear()
+        self.config.update(options)
+
+
+class MetricDetail(Component):
+    univariate_metric: dict[str, list[MetricMetadata]] = {}
+    dataset_metrics: list[MetricMetadata] = []
+
+
+class Plan(Component):
+    features: dict[str, FeatureType]
+    feature_metrics: dict[str, dict[str, MetricMetadata]]
+    dataset_metrics: dict[str, MetricMetadata]
+
+    @classmethod
+    def of(cls, schema: Schema, asked: MetricDetail) -> Self:
+        if not (any(asked.univariate_metric.values()) or asked.dataset_metrics):
+            asked = _defaults(schema)
+        by_feature: dict[str, list[MetricMetadata]] = {}
+        for name, metrics in asked.univariate_metric.items():
+            by_feature.setdefault(find_column(name, schema), []).extend(metrics)
+        return cls(
+            features=dict(schema),
+            feature_metrics={name: _named(metrics, FeatureMetric) for name, metrics in by_feature.items()},
+            dataset_metrics=_named(asked.dataset_metrics, DatasetMetric),
+        )
+
+    def folds_of(self, wanted: MetricMetadata) -> list[Any]:
+        assert isinstance(wanted.klass, DatasetMetric)
+        return list(wanted.klass.folds(self.features, **wanted.config))
+
+
+def _named(metrics: Iterable[MetricMetadata], scope: type[Metric]) -> dict[str, MetricMetadata]:
+    """A metric that comes again with other options is Name_2, so that it hides no result."""
+    named: dict[str, MetricMetadata] = {}
+    uses: Counter[str] = Counter()
+    for metric in metrics:
+        name = metric.klass.name
+        if not isinstance(metric.klass, scope):
+            section = "dataset_metrics" if scope is FeatureMetric else "feature_metrics"
+            raise SpecError(f"{name} belongs under {section}. Move it there.")
+        if metric not in named.values():
+            uses[name] += 1
+            named[name if uses[name] == 1 else f"{name}_{uses[name]}"] = metric
+    return named
+
+
+def _defaults(schema: Schema) -> MetricDetail:
+    of_dataset = [
+        MetricMetadata(klass="RowCount"),
+        *(MetricMetadata(klass=name) for name in _of_model(schema)),
+    ]
+    compared = {name: kind for name, kind in schema.items() if kind.column_type is not ColumnType.ID}
+    for correlation, names in {
+        "PearsonCorrelation": [name for name, kind in compared.items() if kind.is_quantity],
+        "CramersVCorrelation": [name for name, kind in compared.items() if kind.is_category],
+    }.items():
+        if len(names) > 1:
+            of_dataset.append(
+                MetricMetadata(klass=correlation, config={FEATURE_LIST: names[:MOST_CORRELATED]})
+            )
+    return MetricDetail(
+        univariate_metric={
+            name: [MetricMetadata(klass=metric) for metric in _of_feature(kind)]
+            for name, kind in schema.items()
+        },
+        dataset_metrics=of_dataset,
+    )
+
+
+def _of_feature(kind: FeatureType) -> tuple[str, ...]:
+    return _OF_IDS if kind.column_type is ColumnType.ID else _OF_FEATURES.get(kind.variable_type, ())
+
+
+def _of_model(schema: Schema) -> tuple[str, ...]:
+    match features_of(schema, ColumnType.TARGET), features_of(schema, ColumnType.PREDICTION):
+        case [target], [prediction] if schema[target].is_quantity and schema[prediction].holds_numbers:
+            return _OF_MODELS + _OF_REGRESSIONS
+        case [target], [_]:
+            return _OF_MODELS + (_OF_CLASSIFIERS if schema[target].is_category else ())
+    return ()

@@ -1,0 +1,126 @@
+"""What is done with a run's profile and test results."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from lakegauge.cloud.clients import Clients
+from lakegauge.errors import LakegaugeError
+from lakegauge.extras import needs_extra
+from lakegauge.insights.component import Component, warn
+from lakegauge.insights.data_sources import Location, StorageOptions, object_url
+from lakegauge.insights.places import write_file
+from lakegauge.insights.profile import Profile
+from lakegauge.insights.suites.results import TestResults, TestStatus
+
+_DIMENSIONS = ("feature_name", "metric_key", "test_type")
+
+
+class PostProcessorResultStatus(StrEnum):
+    SUCCESS = "success"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class PostProcessorResult:
+    name: str
+    status: PostProcessorResultStatus
+    error: str | None = None
+
+
+class PostProcessor(Component):
+    is_critical: bool = False
+    """Whether a failure ends the run, where it would otherwise warn."""
+
+    @abstractmethod
+    def process(self, profile: Profile, results: TestResults | None) -> None: ...
+
+    def run(self, profile: Profile, results: TestResults | None) -> PostProcessorResult:
+        name = type(self).__name__
+        try:
+            self.process(profile, results)
+        except LakegaugeError as error:
+            if self.is_critical:
+                raise
+            warn(f"{name} failed: {error}")
+            return PostProcessorResult(name, PostProcessorResultStatus.FAILED, str(error))
+        return PostProcessorResult(name, PostProcessorResultStatus.SUCCESS)
+
+
+class LocalWriterPostProcessor(PostProcessor):
+    file_name: str
+    file_location: Location
+    test_results_file_name: str | None = None
+
+    def process(self, profile: Profile, results: TestResults | None) -> None:
+        for name, content in _files(profile, self.file_name, results, self.test_results_file_name).items():
+            write_file(str(Path(self.file_location, name)), content)
+
+
+class ObjectStorageWriterPostProcessor(PostProcessor):
+    namespace: str
+    bucket_name: str
+    prefix: str
+    object_name: str
+    test_results_object_name: str | None = None
+    storage_options: StorageOptions = None
+
+    def process(self, profile: Profile, results: TestResults | None) -> None:
+        for name, content in _files(
+            profile, self.object_name, results, self.test_results_object_name
+        ).items():
+            write_file(
+                object_url(self.bucket_name, self.namespace, self.prefix, name), content, self.storage_options
+            )
+
+
+class _OciProfile(Component):
+    file_location: Location = "~/.oci/config"
+    profile_name: str = "DEFAULT"
+
+    def config(self) -> Mapping[str, Any]:
+        with needs_extra("oracle"):
+            import oci
+        try:
+            return dict(oci.config.from_file(self.file_location, self.profile_name))
+        except oci.exceptions.ClientError:
+            raise LakegaugeError(f"{self.file_location} has no usable profile {self.profile_name}.") from None
+
+
+class OCIMonitoringPostProcessor(PostProcessor):
+    """Posts a stream for each test, named as the test is: 0 if it passed, and 1 if it failed or erred."""
+
+    compartment_id: str
+    namespace: str = "ml_monitoring"
+    dimensions: dict[str, str] = {}
+    auth: _OciProfile | None = None
+    is_critical: bool = True
+
+    def process(self, profile: Profile, results: TestResults | None) -> None:
+        streams = [
+            (
+                result.name,
+                result.status is not TestStatus.PASSED,
+                {key: value for key, value in result.system_tags.items() if key in _DIMENSIONS}
+                | {**result.user_defined_tags, **self.dimensions},
+            )
+            for result in (results.test_results if results else ())
+        ]
+        from lakegauge.publish.metrics import post_streams
+
+        clients = Clients(self.auth.config() if self.auth else None)
+        region = clients.credentials["config"].get("region") or clients.credentials["signer"].region
+        post_streams(clients, region, self.compartment_id, self.namespace, streams)
+
+
+def _files(
+    profile: Profile, name: str, results: TestResults | None, results_name: str | None
+) -> dict[str, bytes]:
+    files = {name: profile.marshall()}
+    if results and results_name:
+        files[results_name] = json.dumps(results.to_json(), indent=2).encode()
+    return files

@@ -1,0 +1,180 @@
+"""A run's profile, with the methods and the output shapes that ML Insights gives it."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lakegauge.errors import FormatError, did_you_mean
+from lakegauge.insights.component import AnyCase, Component
+from lakegauge.insights.measuring import Copies, Measures, state_key
+from lakegauge.insights.metrics.definition import DriftMetric, MetricError, Result
+from lakegauge.insights.metrics.states import Repeats
+from lakegauge.insights.metrics.subjects import Dataset, Feature
+from lakegauge.insights.plan import MetricMetadata, Plan
+from lakegauge.metrics import MergeError, find_column, storage
+
+VERSION = 1
+MAGIC = b"lakegauge insights "
+
+
+class Version(AnyCase):
+    V1 = "V1"
+    V2 = "V2"
+
+
+class Tag(Component):
+    key: str
+    value: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile:
+    plan: Plan
+    measures: Measures
+    tags: dict[str, str]
+
+    def to_json(
+        self, reference_profile: "Profile | None" = None, output_version: Version = Version.V2
+    ) -> dict[str, Any]:
+        shape = Result.to_older_json if output_version == Version.V1 else Result.to_json
+
+        def shaped(feature_name: str | None) -> dict[str, Any]:
+            return {name: shape(result) for name, result in self._results(feature_name, reference_profile)}
+
+        return {
+            "dataset_metrics": shaped(None),
+            "feature_metrics": {name: shaped(name) for name in self.plan.feature_metrics},
+        }
+
+    def to_pandas(self, reference_profile: "Profile | None" = None) -> pd.DataFrame:
+        """A row for each feature, and a column for each variable of its metrics."""
+        rows: dict[str, dict[str, Any]] = {feature_name: {} for feature_name in self.plan.feature_metrics}
+        for feature_name, row in rows.items():
+            for name, result in self._results(feature_name, reference_profile):
+                row.update(result.to_cells(name))
+        return pd.DataFrame(list(rows.values()), index=list(rows))
+
+    def get_feature(self, name: str) -> Feature:
+        if name.casefold() not in map(str.casefold, self._features):
+            raise MetricError(f"The profile has no feature {name!r}.{did_you_mean(name, self._features)}")
+        feature = self._features[find_column(name, self._features)]
+        if feature.name in self.measures.absent:
+            raise MetricError(f"The data has no column for {name!r}.")
+        return feature
+
+    def get_dataset_metric(self, metadata: MetricMetadata) -> Result:
+        if metadata not in self.plan.dataset_metrics.values():
+            raise MetricError(f"The profile has no {metadata.klass.name} with these options.")
+        return self._result(None, metadata, None)
+
+    def result(self, feature_name: str | None, metric: str, reference: "Profile | None" = None) -> Result:
+        """One metric of a feature, or of the dataset."""
+        feature_name = feature_name and self.get_feature(feature_name).name
+        if metric not in (wanted := self._wanted(feature_name)):
+            hint = did_you_mean(metric, wanted) or " Add it to the metrics."
+            raise MetricError(f"The profile has no {metric}.{hint}")
+        return self._result(feature_name, wanted[metric], reference)
+
+    def read(self, feature_name: str | None, metric_key: str, reference: "Profile | None" = None) -> Any:
+        """One figure, by a key such as `Mean` or `Quartiles.q1`."""
+        metric, _, variable = metric_key.partition(".")
+        result = self.result(feature_name, metric, reference)
+        if not variable and len(result.values) == 1:
+            [variable] = result.values
+        if variable not in result.values:
+            raise MetricError(f"Name one of {', '.join(f'{metric}.{name}' for name in result.values)}.")
+        if result.values[variable] is None:
+            notes = "".join(f" It notes {note}." for note in result.metadata)
+            raise MetricError(f"The figure is undefined for this data.{notes}")
+        return result.values[variable]
+
+    def shortfalls(self) -> Iterator[tuple[str, int | None]]:
+        """Each feature whose cells did not all cast, with how many did not, or None if it has no column."""
+        for name, feature in self._features.items():
+            if name in self.measures.absent or feature.misfits:
+                yield name, feature.misfits or None
+
+    def merge(self, other_profile: "Profile") -> "Profile":
+        if self.plan != other_profile.plan:
+            raise MergeError("The profiles differ in their schema or metrics. Make both with one config.")
+        return replace(
+            self, measures=self.measures + other_profile.measures, tags=other_profile.tags | self.tags
+        )
+
+    def marshall(self) -> bytes:
+        return b"%s%d\n%s" % (MAGIC, VERSION, storage.encode(self))
+
+    @classmethod
+    def unmarshall(cls, serialized_profile: bytes, name: str = "This") -> "Profile":
+        if not (header := re.match(re.escape(MAGIC) + rb"(\d{1,9})\n", serialized_profile)):
+            raise FormatError(
+                f"{name} is not a profile of lakegauge.insights. Those of ML Insights itself cannot be read: "
+                "run the config that made it again."
+            )
+        if int(header[1]) > VERSION:
+            raise FormatError(f"{name} was written by a newer release. Upgrade lakegauge.")
+        return storage.decode(cls, serialized_profile[header.end() :], name)
+
+    def get_tags(self) -> dict[str, str]:
+        return dict(self.tags)
+
+    def get_tag(self, key: str) -> Tag | None:
+        return Tag(key=key, value=self.tags[key]) if key in self.tags else None
+
+    def upsert_tag(self, tag: Tag) -> None:
+        self.tags[tag.key] = tag.value
+
+    def delete_tag(self, key: str) -> None:
+        self.tags.pop(key, None)
+
+    def __repr__(self) -> str:
+        return f"<Profile of {self.measures.features.rows:,} rows and {len(self.plan.features):,} features>"
+
+    @cached_property
+    def _features(self) -> dict[str, Feature]:
+        measures, features = self.measures, {}
+        for name, kind in self.plan.features.items():
+            copies = measures.states.get(state_key(Copies(name)))
+            sample = copies.sample if isinstance(copies, Repeats) else None
+            features[name] = Feature(
+                name, kind, measures.features.columns[name], measures.types_seen[name], sample
+            )
+        return features
+
+    def _wanted(self, feature_name: str | None) -> Mapping[str, MetricMetadata]:
+        return self.plan.feature_metrics.get(feature_name, {}) if feature_name else self.plan.dataset_metrics
+
+    def _results(self, feature_name: str | None, reference: "Profile | None") -> Iterator[tuple[str, Result]]:
+        for name, wanted in self._wanted(feature_name).items():
+            try:
+                yield name, self._result(feature_name, wanted, reference)
+            except MetricError as error:
+                yield name, Result(wanted.klass, error=str(error))
+
+    def _result(
+        self, feature_name: str | None, wanted: MetricMetadata, reference: "Profile | None"
+    ) -> Result:
+        if feature_name is None:
+            states = {fold: self.measures.states[state_key(fold)] for fold in self.plan.folds_of(wanted)}
+            return wanted.klass.result(
+                [Dataset(self.measures.features.rows, self._features, states)], wanted.config
+            )
+        subjects = [self.get_feature(feature_name)]
+        if isinstance(wanted.klass, DriftMetric):
+            if reference is None:
+                raise MetricError("This needs a reference profile.")
+            subjects.append(reference.get_feature(feature_name))
+        return wanted.klass.result(subjects, wanted.config)
+
+
+def is_insights_profile(source: object) -> bool:
+    if not (isinstance(source, str | os.PathLike) and Path(source).is_file()):
+        return False
+    with Path(source).open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC

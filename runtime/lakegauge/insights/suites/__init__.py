@@ -1,0 +1,1 @@
+"""The twelve tests of ML Insights: claims about a profile, perhaps against a reference."""
