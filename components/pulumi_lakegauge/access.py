@@ -26,6 +26,7 @@ _CREDENTIAL_SETTINGS = {
 class Access(Component):
     """Dynamic groups and policies, added one by one, because some must exist before what others name.
 
+    Without `home_provider`, it makes one from the stack's credentials.
     With `export`, nothing is made, and `groups` and `statements` say what an administrator must add.
     """
 
@@ -35,6 +36,7 @@ class Access(Component):
         *,
         tenancy_id: str,
         home_region: Input[str] | None = None,
+        home_provider: pulumi.ProviderResource | None = None,
         export: bool = False,
         tags: Tags | None = None,
         opts: ResourceOptions | None = None,
@@ -43,7 +45,7 @@ class Access(Component):
         self.groups: list[dict[str, Output[str]]] = []
         self.statements: list[Output[str]] = []
         self._tenancy, self._tags = tenancy_id, tags
-        self._home = None if export else self._home_provider(home_region)
+        self._home = None if export else home_provider or self._provider_in(home_region)
         self.register_outputs({})
 
     def group_of(self, label: str, resource_id: Input[str]) -> Output[str]:
@@ -84,7 +86,7 @@ class Access(Component):
             for part, start in enumerate(range(0, len(statements), MAX_STATEMENTS), start=1)
         ]
 
-    def _home_provider(self, region: Input[str] | None) -> pulumi.ProviderResource:
+    def _provider_in(self, region: Input[str] | None) -> pulumi.ProviderResource:
         """An explicit provider inherits nothing, so it is given the stack's credentials."""
         if region is None:
             found = oci.identity.get_region_subscriptions_output(

@@ -15,6 +15,7 @@ from lakegauge.errors import LakegaugeError
 Tags = Mapping[str, str]
 
 _MAX_NAME = 63  # an S3 bucket's, the shortest limit among the things that are named here
+_MAX_BEFORE_LABEL = 44
 _SUFFIX = 6
 
 
@@ -37,8 +38,8 @@ class Component(pulumi.ComponentResource):
             input=secrets.token_hex(8),
             opts=self.child(ignore_changes=["input"], protect=False),
         )
-        words = f"{self._logical_name}-{pulumi.get_stack()}-{label}"
-        stem = re.sub(r"[^a-z0-9]+", "-", words.lower())[: _MAX_NAME - _SUFFIX - 1].strip("-")
+        whose = f"{self._logical_name}-{pulumi.get_stack()}"[:_MAX_BEFORE_LABEL]
+        stem = re.sub(r"[^a-z0-9]+", "-", f"{whose}-{label}".lower())[: _MAX_NAME - _SUFFIX - 1].strip("-")
         return Output.format("{}{}", seed.output, salt).apply(lambda text: f"{stem}-{digest(text)[:_SUFFIX]}")
 
 

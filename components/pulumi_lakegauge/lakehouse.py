@@ -46,9 +46,13 @@ class Lakehouse(Component):
         secrets: GivenSecrets | None = None,
         settings: Settings | None = None,
         region: str | None = None,
+        home_provider: pulumi.ProviderResource | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
-        """`secrets` are by owner and key. `region` is the stack's `oci:region` by default."""
+        """`secrets` are by owner and key. `region` is the stack's `oci:region` by default.
+
+        A program that passes explicit providers should also pass `home_provider`, which writes IAM.
+        """
         self._settings, secrets = settings or Settings(), secrets or {}
         with plain_errors():
             region = region or pulumi.Config("oci").get("region")
@@ -67,6 +71,7 @@ class Lakehouse(Component):
             f"{name}-access",
             tenancy_id=oci.tenancy,
             home_region=oci.home_region,
+            home_provider=home_provider,
             export=self._settings.iam == "export",
             tags=tags,
             opts=self.child(),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 
 import pulumi_oci as oci
-from pulumi import Input, Output, ResourceOptions
+from pulumi import Input, Output, ResourceOptions, RunError
 
 from lakegauge.errors import SpecError
 from pulumi_lakegauge.component import Component, Tags, plain_errors
@@ -52,7 +52,7 @@ class VaultSecrets(Component):
     ) -> None:
         """Without `vault_id` and `key_id`, it makes a vault and a key."""
         if (vault_id is None) != (key_id is None):
-            raise SpecError("Give both vault_id and key_id, or neither.")
+            raise RunError("Give both vault_id and key_id, or neither.")
         super().__init__(name, opts)
         salt = "" if key_id is None else key_id
         if vault_id is None:

@@ -17,7 +17,7 @@ class PropertiesProvider(CatalogProvider):
     def check(self, _olds: Props, _news: Props) -> dynamic.CheckResult:
         """Runs at a preview too, which is when a user should hear that an edit cannot be made."""
         try:
-            objections = list(self._objections(_olds, _news))
+            objections = list(filter(None, self._objections(_olds, _news)))
         except LakegaugeError as error:
             objections = [str(error)]
         return dynamic.CheckResult(
@@ -51,19 +51,16 @@ class PropertiesProvider(CatalogProvider):
     def delete(self, _id: str, _props: Props) -> None:
         self._release(_props, set(_declared(_props)))
 
-    def _objections(self, olds: Props, news: Props) -> Iterator[str]:
+    def _objections(self, olds: Props, news: Props) -> Iterator[str | None]:
         if UNKNOWN in (news["catalog"], news["namespace"]):
             return
         before = {} if moves(olds, news) else _declared(olds)
         namespace = self._namespace(news)
         for name, wanted in _declared(news).items():
             if name in before:
-                objection = claims.objection_to_edit(before[name], wanted)
-            else:
-                found = namespace.get(name)
-                objection = found and claims.objection_to_adopting(found, wanted, news["owner"])
-            if objection:
-                yield objection
+                yield claims.objection_to_edit(before[name], wanted)
+            elif found := namespace.get(name):
+                yield claims.objection_to_adopting(found, wanted, news["owner"])
 
     def _put_in_place(self, before: dict[str, Property], props: Props) -> None:
         namespace, owner = self._namespace(props), props["owner"]
