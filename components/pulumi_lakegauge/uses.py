@@ -25,9 +25,10 @@ def used_warehouses(spec: Spec) -> set[str]:
 def source_urls(spec: Spec) -> list[SplitResult]:
     """The files that monitors read. A local path has no scheme."""
     paths = [source.path for source in _sources(spec) if source.path]
-    for dataset in spec.datasets.values():
-        if isinstance(dataset.monitor, InsightsMonitor):
-            paths += _locations(dataset.monitor.insights.get("reader"))
+    for monitor in (dataset.monitor for dataset in spec.datasets.values()):
+        if isinstance(monitor, InsightsMonitor):
+            for key in ("reader", "reference_profile_reader"):
+                paths += _locations(monitor.insights.get(key))
     return [urlsplit(path) for path in paths]
 
 
@@ -50,7 +51,7 @@ def _sources(spec: Spec) -> list[Source]:
 def _locations(reader: Any) -> Iterator[str]:
     """An ML Insights reader names its files itself, or through a data source of the same form."""
     if isinstance(reader, dict) and isinstance(params := reader.get("params"), dict):
-        paths = params.get("file_path") or []
+        paths = params.get("file_path") or params.get("path") or []
         yield from map(str, paths if isinstance(paths, list) else [paths])
         if "bucket_name" in params:
             yield f"oci://{params['bucket_name']}@{params.get('namespace')}/"

@@ -46,7 +46,7 @@ def libraries(spec: Spec) -> list[str]:
     for url in source_urls(spec):
         needed |= {"duckdb", _BY_SCHEME.get(url.scheme, "fsspec")}
     if any(isinstance(monitor, InsightsMonitor) for monitor in monitors):
-        needed |= {"pandas"}
+        needed |= {"jmespath", "pandas"}
     if spec.caches:
         needed |= {"boto3", "s3fs"} if "duckdb" in needed else {"boto3"}
     if spec.engine:
