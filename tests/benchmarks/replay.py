@@ -56,9 +56,7 @@ def main():
     for table in options.tables:
         score = replay(TABLES[table](), FAULTS[options.faults], range(1, options.seeds + 1))
         alarms, caught = len(score.false_alarms), score.caught.total() / score.tried.total()
-        print(
-            f"{table}: {alarms} false alarms in {score.days} days ({alarms / score.days:.1%}), {caught:.1%} caught"
-        )
+        print(f"{table}: false alarms on {alarms} of {score.days} days, {caught:.1%} of faults caught")
         for name, tried in score.tried.items():
             print(f"  {name:<20}{score.caught[name]:>4} of {tried}")
         for day, finding in score.false_alarms.items():

@@ -11,7 +11,7 @@ from lakegauge.checks import measures, wording
 from lakegauge.checks.claims import CannotTellError, Claim
 from lakegauge.checks.measures import Floats
 from lakegauge.checks.names import is_calendar, is_id
-from lakegauge.checks.schema import namesake
+from lakegauge.checks.schema import is_alike, namesake
 from lakegauge.checks.tails import chi_square_tail, kolmogorov_tail
 from lakegauge.checks.verdict import Finding
 from lakegauge.metrics import Column, Profile
@@ -110,7 +110,7 @@ def _require_comparable(now: Column, then: Column) -> None:
         raise CannotTellError(f"the column has no values in the {'baseline' if now.finite else 'load'}")
     if "nested" in (now.type.kind, then.type.kind):
         raise CannotTellError("the column is nested")
-    if now.type.kind != then.type.kind and not (now.type.is_number and then.type.is_number):
+    if not is_alike(now, then):
         raise CannotTellError(f"the column's type was {then.type} and is {now.type}")
 
 

@@ -7,11 +7,10 @@ from datetime import datetime
 from functools import cached_property
 
 from lakegauge.checks import wording
-from lakegauge.checks.bands import FEWEST_LOADS
 from lakegauge.checks.bounds import judge_count
 from lakegauge.checks.drift import judge_drift
 from lakegauge.checks.history import PastLoad, is_good
-from lakegauge.checks.learning import judge_by_history, with_course
+from lakegauge.checks.learned import FEWEST_LOADS, judge_by_history, with_course
 from lakegauge.checks.plan import Evidence, Plan
 from lakegauge.checks.schema import judge_schema
 from lakegauge.checks.verdict import Finding, Verdict

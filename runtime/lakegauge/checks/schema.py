@@ -18,6 +18,11 @@ def namesake(name: str, profile: Profile) -> Column | None:
     return next((c for other, c in profile.columns.items() if other.casefold() == name.casefold()), None)
 
 
+def is_alike(first: Column, second: Column) -> bool:
+    """Whether their values can be compared."""
+    return first.type.kind == second.type.kind or (first.type.is_number and second.type.is_number)
+
+
 def usual_schema(profiles: Sequence[Profile]) -> Schema:
     """The columns that most of the profiles have, each with its commonest type."""
     names, types = {}, dict[str, Counter[ColumnType]]()

@@ -8,6 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from lakegauge.checks import measures, wording
+from lakegauge.checks.schema import is_alike
 from lakegauge.checks.verdict import Course
 from lakegauge.metrics import Column, Hidden
 
@@ -108,10 +109,7 @@ def timeline(course: Course) -> Timeline:
 
 
 def _with_comparable(column: Column, baseline: Column | None) -> list[Column]:
-    if baseline is None or baseline.values is None:
-        return [column]
-    alike = column.type.kind == baseline.type.kind or (column.type.is_number and baseline.type.is_number)
-    return [column, baseline] if alike else [column]
+    return [column, baseline] if baseline and baseline.values and is_alike(column, baseline) else [column]
 
 
 def _value_label(spellings: list[object]) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lakegauge.checks import wording
-from lakegauge.checks.bands import FEWEST_LOADS, Band, Point, learn_band
 from lakegauge.checks.history import PastLoad, is_good
-from lakegauge.checks.schema import namesake
-from lakegauge.checks.signs import SHARE, Reading, Sign, column_signs, declared_sign, table_signs
+from lakegauge.checks.learned.bands import FEWEST_LOADS, Band, Point, learn_band
+from lakegauge.checks.learned.readings import SHARE, Reading, Sign
+from lakegauge.checks.learned.signs import column_signs, declared_sign, table_signs
 from lakegauge.checks.verdict import Course, Finding
 
 _TELLING_IN_A_PART = {
@@ -68,7 +68,7 @@ def _signs(loads: Sequence[PastLoad]) -> Iterator[tuple[str | None, Sign]]:
     profiles = [load.profile for load in loads]
     yield from ((None, sign) for sign in table_signs(profiles))
     for name in profiles[-1].columns:
-        yield from ((name, sign) for sign in column_signs(name, [namesake(name, each) for each in profiles]))
+        yield from ((name, sign) for sign in column_signs(name, profiles))
 
 
 def _points(sign: Sign, loads: Sequence[PastLoad]) -> list[Point]:

@@ -88,7 +88,7 @@ def _band(past: Sequence[Point], now: Point, least: float) -> Band:
     usual_noise = median(point.noise for point in past)
     noise = math.hypot(max(now.noise, usual_noise), usual_noise / math.sqrt(len(past)))
     unexplained = math.sqrt(max(best.spread**2 - usual_noise**2, 0)) * (1 + 4 / len(past))
-    reach = max(least + 0.6 * SIGMAS * unexplained, SIGMAS * math.hypot(noise, unexplained))
+    reach = math.hypot(least, SIGMAS * noise, SIGMAS * unexplained)
     return Band(min(centres) - reach, max(centres) + reach, best.basis)
 
 

@@ -1,0 +1,79 @@
+"""A sign is one figure of every load, on a scale where chance moves it about equally at any level."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from statistics import median
+from typing import NamedTuple
+
+from lakegauge.checks import wording
+
+# The least changes of a share that matter, as angles.
+RARE_EVENT = 0.07
+"""From 0 to 0.5%, or from 50 to 57%."""
+CHANGE_OF_MIX = 0.11
+"""From 0 to 1.2%, or from 50 to 61%."""
+BURST = 0.22
+"""From 0 to 4.8%, or from 1 to 10%."""
+
+
+class Reading(NamedTuple):
+    value: float
+    noise: float
+    """The standard error that sampling alone gives the value."""
+    rows: int
+
+
+@dataclass(frozen=True)
+class Scale:
+    natural: Callable[[float], float]
+    written: Callable[[float], str]
+
+
+def _day(seconds: float) -> str:
+    return str(date(1970, 1, 1) + timedelta(seconds=min(max(seconds, -6e10), 2.5e11)))
+
+
+SHARE = Scale(lambda angle: math.sin(min(max(angle, 0), math.pi / 2)) ** 2, wording.percent)
+SIZE = Scale(lambda logarithm: math.exp(min(logarithm, 700)), wording.number)
+COUNT = Scale(SIZE.natural, lambda count: f"{count:,.0f}")
+PLAIN = Scale(float, wording.number)
+MOMENT = Scale(float, _day)
+
+
+@dataclass(frozen=True)
+class Sign:
+    check: str
+    """Its family, which holds no value from the data. A column gets one finding for each."""
+    label: str
+    """What was seen, with `{}` for the figure."""
+    readings: Sequence[Reading | None]
+    """Oldest first, and last that of the load under test."""
+    scale: Scale
+    least: float
+    """The smallest change that matters."""
+    may_fall: bool = False
+
+
+def share(count: float, rows: int, sampled: float = math.inf) -> Reading:
+    """As an angle, whose standard error depends on the rows alone."""
+    angle = math.asin(math.sqrt(min(count / rows, 1)))
+    return Reading(angle, 0.5 / math.sqrt(min(rows, sampled)), round(count))
+
+
+def size(value: float, noise: float, rows: int) -> Reading | None:
+    """As a logarithm, so that halving is as far as doubling."""
+    return Reading(math.log(value), noise, rows) if value > 0 else None
+
+
+def share_sign(
+    check: str, label: str, readings: Sequence[Reading | None], least: float, *, may_fall: bool = False
+) -> Sign:
+    """What has come in bursts, as cancellations do, will have larger bursts than a few weeks show."""
+    past = sorted(reading for reading in readings[:-1] if reading)
+    if len(past) > 2:
+        usual, high = median(reading.value for reading in past), past[-2]
+        if high.value > max(1.5 * usual, usual + 2.5 * high.noise):
+            least = BURST
+    return Sign(check, label, readings, SHARE, least, may_fall)
