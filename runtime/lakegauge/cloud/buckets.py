@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple, Self
 
 from lakegauge.cloud.clients import Clients, call
@@ -12,6 +14,8 @@ from lakegauge.errors import SpecError
 class Versioned(NamedTuple):
     content: bytes
     version: str
+    age: timedelta = timedelta(0)
+    """As an expiry rule sees it."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class Bucket:
     def read(self, key: str) -> Versioned | None:
         def download() -> Versioned:
             response = self._client.get_object(self.namespace, self.name, key)
-            return Versioned(response.data.content, response.headers["etag"])
+            age = datetime.now(UTC) - parsedate_to_datetime(response.headers["last-modified"])
+            return Versioned(response.data.content, response.headers["etag"], age)
 
         try:
             return call(download, to=f"read {self.address(key)}", grant=self.grant)
@@ -49,7 +54,7 @@ class Bucket:
     def swap(self, key: str, content: bytes, version: str | None) -> str:
         """Write only over `version`, or only where nothing is. Raises ConflictError otherwise."""
         condition = {"if_match": version} if version else {"if_none_match": "*"}
-        return self._put(key, content, content_type="application/json", **condition)
+        return self._put(key, content, **condition)
 
     def _put(self, key: str, content: bytes, **options: str) -> str:
         response = call(

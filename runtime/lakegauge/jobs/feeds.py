@@ -63,11 +63,12 @@ def sync_lake(attempt: Attempt) -> None:
 def lake_synced(loop: Loop, name: str, report: SyncReport) -> None:
     if report.operation is None:
         return
+    # A sync that lakegauge ran is dated as its failures are, by lakegauge's clock and not by ADW's.
+    ended = (loop.spec.lakes[name].repeat_interval and report.finished_at) or loop.now()
     loads = {}
     for dataset in datasets_after(loop, "lake", name):
         reason = _why_failed(report, loop.spec.glue_table(loop.dataset(dataset)))
         outcome: Outcome = "failure" if reason else "success"
-        ended = report.finished_at or loop.now()
         loads[dataset] = Load(
             f"sync {report.operation} {outcome}", ended, outcome, reason, brought_data=False
         )

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, tzinfo
+from contextlib import suppress
+from datetime import UTC, timedelta, tzinfo
 from typing import TYPE_CHECKING
 
 from lakegauge.checks.history import PastLoad, worth_reading
+from lakegauge.cloud.errors import ConflictError
 from lakegauge.spec.wiring import HISTORY, PROFILES, REPORTS
 from lakegauge.status.history import Entry, History
 from lakegauge.store import Store
@@ -14,6 +16,8 @@ from lakegauge.store.documents import Document
 
 if TYPE_CHECKING:
     from lakegauge.metrics import Profile
+
+_RENEW_AFTER = timedelta(days=14)
 
 
 class Archive:
@@ -33,7 +37,7 @@ class Archive:
         """A bounded stretch of these entries, less those whose profiles have expired."""
         wanted = worth_reading(entries)
         self._profiles = {
-            entry.key: self._profiles[entry.key] if entry.key in self._profiles else self.profile(entry)
+            entry.key: self._profiles[entry.key] if entry.key in self._profiles else self._profile(entry)
             for entry in wanted
         }
         return [
@@ -42,11 +46,16 @@ class Archive:
             if (profile := self._profiles[entry.key]) is not None
         ]
 
-    def profile(self, entry: Entry) -> Profile | None:
+    def _profile(self, entry: Entry) -> Profile | None:
         from lakegauge.metrics import Profile
 
-        stored = self._store.read(self._profile_key(entry))
-        return Profile.from_bytes(stored.content) if stored else None
+        key = self._profile_key(entry)
+        if not (stored := self._store.read(key)):
+            return None
+        if stored.age > _RENEW_AFTER:  # What loads are still compared with must not expire.
+            with suppress(ConflictError):
+                self._store.swap(key, stored.content, stored.version)
+        return Profile.from_bytes(stored.content, self._store.address(key))
 
     def profile_address(self, entry: Entry) -> str:
         return self._store.address(self._profile_key(entry))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import duckdb
@@ -159,3 +161,15 @@ def test_a_bad_record_stops_nothing_and_is_left_as_it_is(sales, content, words):
     assert sales.shown(SALES)["Data Quality"] == "Passed"
     assert sales.oci.storage.contents("data")["records/datasets/schema.json"] == content
     assert "Sweeps" in [metric.name for metric in sales.oci.monitoring.metrics]
+
+
+def test_a_profile_that_loads_are_compared_with_is_kept_from_expiring(sales):
+    sales.load()
+    objects = sales.oci.tenancy.objects["data"]
+    [key] = [key for key in objects if key.startswith("profiles/")]
+    content, long_ago = objects[key].content, datetime.now(UTC) - timedelta(days=365)
+    objects[key] = replace(objects[key], modified=long_ago)
+
+    sales.load()
+
+    assert (objects[key].content, objects[key].modified > long_ago) == (content, True)

@@ -1,0 +1,282 @@
+"""`run`, `status`, `history` and `accept`, with no cloud."""
+
+import json
+import sys
+from datetime import UTC, date, datetime, timedelta
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pytest
+import yaml
+
+from lakegauge.cli import main
+from lakegauge.jobs.local import open_loop
+from lakegauge.jobs.loop import Job
+from lakegauge.jobs.news import record_loads
+from lakegauge.metrics import Profile
+from lakegauge.status.record import Load
+
+NO_NULLS = {"column": "amount", "nulls": {"max": 0}}
+WINDOW = {"column": "at", "timezone": "America/New_York"}
+
+
+class Project:
+    def __init__(self, folder, monkeypatch, capsys):
+        self.folder, self.spec, self._monkeypatch, self._capsys = (
+            folder,
+            folder / "spec.yaml",
+            monkeypatch,
+            capsys,
+        )
+        self._random = np.random.default_rng(1)
+        self.sql('CREATE TABLE sales ("at" TIMESTAMPTZ, amount DOUBLE, buyer TEXT)')
+
+    def declare(self, name="sales", window=None, **more):
+        monitor = {"source": {"warehouse": "lake", "table": "sales"}, "checks": [NO_NULLS], "window": window}
+        spec = {
+            "warehouses": {"lake": {"kind": "duckdb", "path": "lake.duckdb"}},
+            "datasets": {name: {"monitor": monitor, **more}},
+        }
+        self.spec.write_text(yaml.safe_dump(spec))
+
+    def sql(self, statement, rows=None):
+        with duckdb.connect(self.folder / "lake.duckdb") as connection:
+            connection.register("new_rows", pa.table({"none": []}) if rows is None else rows)
+            connection.execute(statement)
+
+    def add(self, day, rows=200, null=False, scale=1):
+        """At 22:00 in New York, which is the next day in UTC."""
+        at = datetime.combine(date(2013, 2, 1), datetime.min.time(), UTC) + timedelta(days=day, hours=3)
+        amounts = [None] * null + list(self._random.normal(100, 10, rows - null) * scale)
+        buyers = [f"buyer-{number}" for number in self._random.integers(10**8, 10**9, rows)]
+        self.sql(
+            "INSERT INTO sales FROM new_rows",
+            pa.table([[at] * rows, amounts, buyers], ["at", "amount", "buyer"]),
+        )
+
+    def __call__(self, *arguments):
+        self._monkeypatch.setattr(sys, "argv", ["lakegauge", *arguments, "--spec", str(self.spec)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = self._capsys.readouterr()
+        return ended.value.code, json.loads(out) if "--json" in arguments and out else out + err
+
+    def history(self, name="sales"):
+        return [(each["at"], each["status"], each["rows"]) for each in self("history", name, "--json")[1]]
+
+    def status(self):
+        return self("status", "--json")[1]["sales"]
+
+    def report_load(self, day):
+        loop = open_loop(str(self.spec))
+        record_loads(
+            loop, {"sales": Load(f"load {day}", datetime(2013, 2, day + 1, 7, tzinfo=UTC), "success")}
+        )
+        assert not loop.failures
+        return loop.read(Job("dataset", "sales")).result
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, capsys):
+    return Project(tmp_path, monkeypatch, capsys)
+
+
+def test_a_run_is_judged_kept_and_shown(project):
+    project.declare()
+    assert project.status()["Data Quality"] == "Not Known"
+    project.add(1)
+    assert project("run", "sales")[0] == 0
+
+    project.add(2, null=True)
+    code, verdict = project("run", "sales", "--json")
+
+    assert (code, verdict["status"], verdict["findings"][0]["column"]) == (1, "failed", "amount")
+    assert [entry[1:] for entry in project.history()] == [("passed", 200), ("failed", 400)]
+    assert (project.status()["Data Quality"], project.status()["Data Refresh"]) == (
+        "Failed",
+        "Last Update Available",
+    )
+    assert "Failed" in project("status")[1]
+    assert "failed" in project("history", "sales")[1]
+
+
+def test_a_rerun_on_the_same_rows_in_another_order_is_no_new_load(project):
+    project.declare()
+    project.add(1, rows=20_000)
+    project("run", "sales")
+    before = open_loop(str(project.spec)).read(Job("dataset", "sales")).refreshed_at
+
+    project.sql("CREATE OR REPLACE TABLE sales AS FROM sales ORDER BY buyer")
+    project("run", "sales")
+
+    assert len(project.history()) == 1
+    assert open_loop(str(project.spec)).read(Job("dataset", "sales")).refreshed_at == before
+
+
+def test_what_is_kept_is_no_copy_of_the_data(project):
+    project.declare()
+    project.add(1)
+
+    project("run", "sales")
+
+    [entry] = project("history", "sales", "--json")[1]
+    kept = [path.read_bytes() for path in (project.folder / ".lakegauge").rglob("*") if path.is_file()]
+    assert not any(b"buyer-" in content for content in kept)
+    assert "buyer-" not in json.dumps(Profile.load(entry["profile"]).to_dict())
+
+
+def test_a_source_that_cannot_be_read_is_not_known(project):
+    project.declare()
+    project.add(1)
+    project("run", "sales")
+    project.sql("DROP TABLE sales")
+
+    code, message = project("run", "sales")
+
+    assert (code, "Traceback" in message) == (2, False)
+    assert (project.status()["Data Quality"], project.status()["Data Availability"]) == (
+        "Not Known",
+        "Not Available",
+    )
+
+
+def test_a_renamed_dataset_keeps_its_history(project):
+    project.declare()
+    project.add(1)
+    project("run", "sales")
+    before = project.history()
+
+    project.declare("revenue", stored_as="sales")
+
+    assert project.history("revenue") == before
+
+
+def test_a_run_reads_the_new_windows_and_is_as_bad_as_the_worst(project):
+    project.declare(window=WINDOW)
+    project.add(1, null=True)
+    project.add(2)
+    assert project("run", "sales")[0] == 0
+
+    project.add(3, null=True)
+    project.add(5, rows=210)
+    for _ in range(2):
+        assert project("run", "sales")[0] == 1
+
+    assert project.history() == [
+        ("2013-02-02", "passed", 200),
+        ("2013-02-03", "failed", 200),
+        ("2013-02-05", "passed", 210),
+    ]
+    assert project.status()["Data Quality Detail"].startswith("2013-02-03: amount")
+
+
+def test_the_lookback_finds_late_rows_and_does_not_repeat_old_failures(project):
+    project.declare(window=WINDOW | {"lookback": 2})
+    project.add(1)
+    project("run", "sales")
+
+    project.add(1, rows=5, null=True)
+    project.add(2)
+    assert project("run", "sales")[0] == 1
+    project.add(3)
+    assert project("run", "sales")[0] == 0
+
+    assert project.history()[0] == ("2013-02-01", "failed", 205)
+
+
+def test_a_row_dated_in_the_future_does_not_end_the_judging(project):
+    project.declare(window=WINDOW)
+    project.add(1)
+    project.add(300_000, rows=1)
+    project("run", "sales")
+    project.add(2)
+    project("run", "sales")
+
+    assert [at for at, _, _ in project.history()] == ["2013-02-01", "2013-02-02"]
+
+
+def test_an_empty_load_is_never_passed(project):
+    project.declare(window=WINDOW)
+    assert project.report_load(1).status == "failed"
+
+    project.add(2)
+    assert project.report_load(2).status == "passed"
+    assert project.report_load(3).status == "warning"
+    assert project.history() == [("2013-02-02", "passed", 200)]
+
+
+def test_a_backfill_replaces_its_windows_and_leaves_the_status_alone(project):
+    project.declare(window=WINDOW)
+    for day in (1, 2, 3):
+        project.add(day, null=day == 2)
+    project("run", "sales")
+    status = project.status()
+
+    assert project("run", "sales", "--from", "2013-01-30", "--to", "2013-02-02")[0] == 1
+    project.sql("DELETE FROM sales WHERE amount IS NULL")
+    assert project("run", "sales", "--from", "2013-02-02", "--to", "2013-02-02")[0] == 0
+
+    assert [rows for _, _, rows in project.history()] == [200, 199, 200]
+    assert project.status() == status
+
+
+def test_a_lasting_change_becomes_normal_only_when_it_is_accepted(project):
+    project.declare(window=WINDOW)
+    for day in range(1, 22):
+        project.add(day)
+    project("run", "sales", "--from", "2013-02-01", "--to", "2013-02-21")
+
+    def verdict_on(day):
+        project.add(day, scale=100)
+        return project("run", "sales", "--json")[1]["status"]
+
+    assert [verdict_on(day) for day in (22, 23, 24)] == ["warning"] * 3
+    assert project("accept", "sales")[0] == 0
+    assert project("run", "sales", "--json")[1]["status"] == "passed"
+    assert verdict_on(25) == "passed"
+
+
+@pytest.mark.parametrize(
+    ("window", "arguments", "words"),
+    [
+        (None, ["run", "sale"], "Did you mean 'sales'?"),
+        (None, ["accept", "sales"], "no load to accept"),
+        (None, ["run", "sales", "--from", "2013-02-01"], "Give its monitor a `window`"),
+        (WINDOW, ["run", "sales", "--from", "02/01/2013"], "Write it as 2013-02-08"),
+        (WINDOW, ["run", "sales", "--from", "2013-02-02", "--to", "2013-02-01"], "later than --to"),
+        (WINDOW, ["run", "sales", "--from", "2000-01-01"], "1,000 windows"),
+        (WINDOW, ["run", "sales", "--from", "2013-02-01", "--to", "2013-02-01"], "no rows in that stretch"),
+        (WINDOW, ["run", "sales", "--to", "2013-02-01"], "needs --from"),
+    ],
+)
+def test_a_mistake_gets_one_message(project, window, arguments, words):
+    project.declare(window=window)
+
+    code, message = project(*arguments)
+
+    assert (code, words in message, message.count("\n")) == (2, True, 1), message
+
+
+def test_an_ml_insights_config_serves_as_a_monitor(project):
+    (project.folder / "sales.csv").write_text("amount\n1\n2\n9\n")
+    config = {
+        "reader": {"type": "CSVNativeDataReader", "params": {"file_path": str(project.folder / "sales.csv")}},
+        "input_schema": {
+            "amount": {"data_type": "FLOAT", "variable_type": "CONTINUOUS", "column_type": "INPUT"}
+        },
+        "feature_metrics": {"amount": [{"type": "Max"}]},
+        "test_config": {
+            "feature_metric_tests": [
+                {
+                    "feature_name": "amount",
+                    "tests": [{"test_name": "TestLessThan", "metric_key": "Max", "threshold_value": 5}],
+                }
+            ]
+        },
+    }
+    (project.folder / "config.json").write_text(json.dumps(config))
+    project.spec.write_text("datasets: {sales: {monitor: config.json}}")
+
+    assert project("run", "sales")[0] == 1
+    assert [entry[1:] for entry in project.history()] == [("failed", 3)]

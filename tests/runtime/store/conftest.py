@@ -1,0 +1,3 @@
+from tests.runtime.handlers.conftest import oci
+
+__all__ = ["oci"]
