@@ -16,7 +16,6 @@ from lakegauge.spec import Cache, Spec
 from lakegauge.warehouses import Session
 from lakegauge.warehouses.bulk import Column, Kind, Mover
 from lakegauge.warehouses.bulk.columns import DOUBLE_BITS
-from lakegauge.warehouses.bulk.wire import Lane, decoded, encoded
 
 # In the form in which they travel. Each column is filled up with NULLs.
 HARD_VALUES: Mapping[Column, list[str]] = {
@@ -78,7 +77,7 @@ def _row(source: Mover, number: int) -> str:
     for column, values in HARD_VALUES.items():
         text = source.literal(values[number]) if number < len(values) else "NULL"
         typed = f"CAST({text} AS {source.short_text})"
-        selected.append(f"{decoded(source, Lane(column, source.stored(column)), typed)} AS {column.name}")
+        selected.append(f"{source.decoded(column.kind, source.stored(column), typed)} AS {column.name}")
     return f"SELECT {', '.join(selected)}{source.no_table}"
 
 
@@ -86,7 +85,7 @@ def _changes(session: Session, target: Mover, table: str, keeps_empty: bool) -> 
     _, *stored = target.columns(session, f"SELECT * FROM {table}")
     for (column, values), found in zip(HARD_VALUES.items(), stored, strict=True):
         name, meaning = target.quote(found.name), _MEANINGS.get(column.kind, str)
-        text = f"CASE WHEN {name} IS NOT NULL THEN {encoded(target, found, name)} END"
+        text = f"CASE WHEN {name} IS NOT NULL THEN {target.encoded(found, name)} END"
         for number, (arrived,) in enumerate(session.rows(f"SELECT {text} FROM {table} ORDER BY n")):
             sent = values[number] if number < len(values) and (values[number] or keeps_empty) else None
             if (sent and meaning(sent)) != (arrived and meaning(arrived)):

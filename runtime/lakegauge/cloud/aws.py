@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from lakegauge.cloud.secrets import Secrets
@@ -37,15 +38,24 @@ def keep_out_of_debug_logs(*libraries: str) -> None:
 
 
 def aws_client(service: str, region: str | None = None, keys: AwsKeys | None = None) -> Any:
-    """A boto3 client. Without keys it finds credentials where boto3 always does."""
+    """Without keys, it finds credentials where the AWS CLI does."""
     with needs_extra("aws"):
-        import boto3
         from botocore.config import Config
+        from botocore.session import Session
 
     keep_out_of_debug_logs("botocore")
-    session = boto3.Session(
-        aws_access_key_id=keys and keys.access_key_id,
-        aws_secret_access_key=keys and keys.secret_access_key,
-        aws_session_token=keys and keys.session_token,
+    session = Session()
+    session.register_component("data_loader", _service_models())
+    if keys:
+        session.set_credentials(keys.access_key_id, keys.secret_access_key, keys.session_token)
+    return session.create_client(
+        service, region, config=Config(connect_timeout=10, retries={"mode": "standard"})
     )
-    return session.client(service, region, config=Config(connect_timeout=10, retries={"mode": "standard"}))
+
+
+@cache
+def _service_models() -> Any:
+    """Reading them takes longer than most calls do."""
+    from botocore.loaders import create_loader
+
+    return create_loader()

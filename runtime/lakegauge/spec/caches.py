@@ -11,6 +11,9 @@ from lakegauge.spec.monitor_files import DeclaredMonitor
 Mode = Literal["replace", "replace_where", "append"]
 Loss = Literal["empty", "too_long", "out_of_range", "digits", "offset"]
 
+RUN_FOLDER = "lakegauge-"
+"""How each run's folder begins, under the cache's prefix. Policies allow nothing outside these."""
+
 _TABLE = r'[\w-]+(\.("([^"]|"")+"|[^\W\d][\w$#]*)){1,3}'
 WarehouseTable = Annotated[
     str, matching(_TABLE, "give WAREHOUSE.SCHEMA.TABLE, with double quotes around any unusual name.")

@@ -77,6 +77,8 @@ class _Cursor(FakeSnowflakeCursor):  # type: ignore[misc]
         return sql
 
     def _transform(self, expression: exp.Expr, params: Any) -> Any:
+        for transient in list(expression.find_all(exp.TransientProperty)):
+            transient.pop()
         for node in reversed(list(expression.walk())):
             if (mended := _mended(node)) is not None:
                 node.replace(mended)

@@ -154,6 +154,12 @@ def test_duckdb_keeps_its_own_nanoseconds(world):
     assert world.rows(cache, "SELECT v::VARCHAR FROM {t}") == [("2021-04-08 14:36:53.388976123",)]
 
 
+def test_coarse_timestamps_may_be_far(world):
+    table = world.table("duckdb", "s TIMESTAMP_S, ms TIMESTAMP_MS", "'0001-01-01', '9999-12-31 00:00:00.5'")
+    world.load(table, cache := world.name("redshift"))
+    assert world.rows(cache) == [(datetime(1, 1, 1), datetime(9999, 12, 31, 0, 0, 0, 500_000))]
+
+
 def test_a_type_that_cannot_travel_is_named(world):
     with pytest.raises(SpecError, match=r"column span .* INTERVAL"):
         world.load(world.table("duckdb", "span INTERVAL"), world.name("duckdb"))

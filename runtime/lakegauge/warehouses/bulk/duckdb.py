@@ -83,6 +83,11 @@ class DuckdbMover(Mover):
     def type_of(self, column: Column) -> str:
         return "TIMESTAMP_NS" if replace(column, name="") == _NANOSECONDS else super().type_of(column)
 
+    def encoded(self, column: Column, value: str) -> str:
+        """Left to itself, strftime takes seconds and milliseconds through nanoseconds, which end in 2262."""
+        is_coarse = column.kind is Kind.TIMESTAMP and column.scale < 6
+        return super().encoded(column, f"CAST({value} AS TIMESTAMP)" if is_coarse else value)
+
     def unload(self, query: str, place: Place) -> Statement:
         form = "csv, HEADER false, COMPRESSION gzip" if place.as_csv else "parquet"
         size = ceil((place.max_file_size or _DEFAULT_FILE_MB) * 2**20)
@@ -111,8 +116,9 @@ class DuckdbMover(Mover):
             protocol = _protocol(place)
             cachable = False
 
-            async def _mkdir(self, *_: object, **__: object) -> None:
-                """S3 has no folders, and s3fs would try to make the bucket."""
+            async def _isdir(self, path: str) -> bool:
+                """S3 has no folders. To find or make those above its own, a run lacks the rights."""
+                return f"{place.bucket}/{place.folder}".startswith(self._strip_protocol(path))
 
         keep_out_of_debug_logs("aiobotocore", "botocore", "s3fs")
         session.connection.register_filesystem(

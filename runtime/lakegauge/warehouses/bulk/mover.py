@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from lakegauge.cloud.aws import AwsKeys
 from lakegauge.errors import SpecError
+from lakegauge.spec.caches import RUN_FOLDER
 from lakegauge.warehouses import Session, Warehouse
 from lakegauge.warehouses.bulk.columns import Column, Kind
 
@@ -28,7 +29,7 @@ class Place:
 
     @property
     def folder(self) -> str:
-        return f"{self.prefix}/lakegauge-{self.run}/".lstrip("/")
+        return f"{self.prefix}/{RUN_FOLDER}{self.run}/".lstrip("/")
 
     @property
     def url(self) -> str:
@@ -122,6 +123,13 @@ class Mover(ABC):
 
     def type_of(self, column: Column) -> str:
         return self.types[column.kind].format(precision=column.precision, scale=column.scale)
+
+    def encoded(self, column: Column, value: str) -> str:
+        return self.encoders[column.kind].format(value=value)
+
+    def decoded(self, kind: Kind, stored: Column, text: str) -> str:
+        """`kind` is the source's, which decides the form of the text."""
+        return self.decoders.get(kind, "CAST({text} AS {type})").format(text=text, type=self.type_of(stored))
 
     def literal(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"

@@ -112,11 +112,12 @@ class Wire:
             if limits := [mover.longest_text for mover in (self.source, self.target) if mover.longest_text]:
                 yield "too_long", f"{self.source.byte_length.format(text=self._fitted(lane))} > {min(limits)}"
         if sent.unbounded:
-            yield "out_of_range", f"ABS({value}) >= 1{'0' * (sent.precision - sent.scale)}"
+            yield "out_of_range", f"ABS({value}) >= 1E{sent.precision - sent.scale}"
             yield "digits", f"{value} <> ROUND({value}, {sent.scale})"
         if sent.kind in DATED:
             first, last = stored.years
-            yield "out_of_range", f"COALESCE(EXTRACT(YEAR FROM {value}), 0) NOT BETWEEN {first} AND {last}"
+            year = f"COALESCE(EXTRACT(YEAR FROM CAST({value} AS DATE)), 0)"  # infinity has none
+            yield "out_of_range", f"{year} NOT BETWEEN {first} AND {last}"
         if zeros := _surplus_zeros(lane):
             start = _FRACTION_AT[sent.kind] + stored.scale
             yield "digits", f"{self.source.substring}({text}, {start}, {len(zeros)}) <> '{zeros}'"
@@ -128,7 +129,7 @@ class Wire:
 
     def _text(self, lane: Lane) -> str:
         value = f"ROUND({self._value(lane)}, {lane.sent.scale})" if lane.sent.unbounded else self._value(lane)
-        return encoded(self.source, lane.sent, value)
+        return self.source.encoded(lane.sent, value)
 
     def _fitted(self, lane: Lane) -> str:
         text, cut = self._text(lane), self.source.substring
@@ -150,16 +151,7 @@ class Wire:
             text = f"{self.target.substring}({text}, 2)"
             for character, escape in reversed(_CSV_ESCAPES.items()):
                 text = f"REPLACE({text}, '{escape}', CHR({ord(character)}))"
-        return decoded(self.target, lane, text)
-
-
-def encoded(mover: Mover, column: Column, value: str) -> str:
-    return mover.encoders[column.kind].format(value=value)
-
-
-def decoded(mover: Mover, lane: Lane, text: str) -> str:
-    decoder = mover.decoders.get(lane.sent.kind, "CAST({text} AS {type})")
-    return decoder.format(text=text, type=mover.type_of(lane.stored))
+        return self.target.decoded(lane.sent.kind, lane.stored, text)
 
 
 def _surplus_zeros(lane: Lane) -> str:

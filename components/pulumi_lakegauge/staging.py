@@ -1,0 +1,126 @@
+"""The S3 bucket through which caches are loaded, and everyone's way into it."""
+
+from collections.abc import Collection
+
+import pulumi_aws as aws
+from pulumi import Output, ResourceOptions
+
+from lakegauge.spec import Spec
+from pulumi_lakegauge import staging_access as access
+from pulumi_lakegauge.component import Component, Tags, plain_errors
+from pulumi_lakegauge.staging_steps import admin_steps, with_roles
+
+_KEEP_DAYS = 3
+
+
+class StagingBucket(Component):
+    """A bucket for the caches that name none, a role for each warehouse that has none, and a key."""
+
+    bucket: Output[str] | None
+    spec: Output[Spec]
+    """The spec with those buckets and roles filled in."""
+    secrets: dict[str, dict[str, Output[str]]]
+    """lakegauge's own key, by owner and name."""
+    admin_steps: Output[dict[str, list[str]]]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        spec: Spec,
+        region: str,
+        have_keys: Collection[str] = (),
+        protect: bool = False,
+        tags: Tags | None = None,
+        opts: ResourceOptions | None = None,
+    ) -> None:
+        """`have_keys` are the warehouses, and `aws` for lakegauge itself, that were given an AWS key."""
+        with plain_errors():
+            trusts = {
+                owner: access.trust_policy(owner, warehouse)
+                for owner, warehouse in access.remote_warehouses(spec).items()
+                if access.needs_role(warehouse) and owner not in have_keys
+            }
+            access.own_policy(_with_bucket(spec, "x" * 63, region), region)  # too long a one is refused now
+        super().__init__(name, opts)
+        self._name, self._region, self._tags = name, region, dict(tags or {})
+        self.bucket = None if all(cache.bucket for cache in spec.caches.values()) else self._bucket(protect)
+        self._placed = Output.from_input(self.bucket).apply(lambda made: _with_bucket(spec, made, region))
+        roles = Output.from_input({owner: self._role(owner, trust) for owner, trust in trusts.items()})
+        self.secrets = {} if "aws" in have_keys else {"aws": self._own_key()}
+        self.spec = Output.all(self._placed, roles).apply(lambda known: with_roles(*known))
+        self.admin_steps = Output.all(self.spec, roles).apply(
+            lambda known: admin_steps(known[0], known[1], region)
+        )
+        self.register_outputs({"bucket": self.bucket, "admin_steps": self.admin_steps})
+
+    def _bucket(self, protect: bool) -> Output[str]:
+        name, region = self._name, self._region
+        bucket = aws.s3.Bucket(
+            name,
+            bucket=self.cloud_name("staging", salt=region),
+            region=region,
+            force_destroy=True,  # it holds only copies in transit
+            tags=self._tags | {"purpose": "staging"},
+            opts=self.child(protect=protect or None),
+        )
+        common = {"bucket": bucket.bucket, "region": region}
+        block = aws.s3.BucketPublicAccessBlock(
+            name,
+            **common,
+            block_public_acls=True,
+            block_public_policy=True,
+            ignore_public_acls=True,
+            restrict_public_buckets=True,
+            opts=self.child(),
+        )
+        aws.s3.BucketPolicy(
+            name,
+            **common,
+            policy=bucket.bucket.apply(lambda made: access.tls_only_policy(made, region)),
+            opts=self.child(depends_on=[block]),  # S3 refuses the two at once
+        )
+        encryption = {"apply_server_side_encryption_by_default": {"sse_algorithm": "AES256"}}
+        aws.s3.BucketServerSideEncryptionConfiguration(name, **common, rules=[encryption], opts=self.child())
+        expiry = {
+            "id": "leftovers",
+            "status": "Enabled",
+            "filter": {"prefix": ""},
+            "expiration": {"days": _KEEP_DAYS},
+            "abort_incomplete_multipart_upload": {"days_after_initiation": 1},
+        }
+        aws.s3.BucketLifecycleConfiguration(name, **common, rules=[expiry], opts=self.child())
+        made: Output[str] = bucket.bucket
+        return made
+
+    def _role(self, warehouse: str, trust: str) -> Output[str]:
+        name = f"{self._name}-{warehouse}"
+        role = aws.iam.Role(
+            name,
+            name=self.cloud_name(f"for-{warehouse}"),
+            assume_role_policy=trust,
+            tags=self._tags,
+            opts=self.child(),
+        )
+        policy = self._placed.apply(lambda spec: access.warehouse_policy(spec, warehouse, self._region))
+        aws.iam.RolePolicy(name, name="staging", role=role.name, policy=policy, opts=self.child())
+        arn: Output[str] = role.arn
+        return arn
+
+    def _own_key(self) -> dict[str, Output[str]]:
+        """A key and not a role, since the function runs in another cloud."""
+        user = aws.iam.User(self._name, name=self.cloud_name("loader"), tags=self._tags, opts=self.child())
+        document = self._placed.apply(lambda spec: access.own_policy(spec, self._region))
+        policy = aws.iam.UserPolicy(
+            self._name, name="staging", user=user.name, policy=document, opts=self.child()
+        )
+        key = aws.iam.AccessKey(self._name, user=user.name, opts=self.child(depends_on=[policy]))
+        return {"access_key_id": Output.secret(key.id), "secret_access_key": key.secret}
+
+
+def _with_bucket(spec: Spec, bucket: str | None, region: str) -> Spec:
+    caches = {
+        name: cache if cache.bucket else cache.model_copy(update={"bucket": bucket, "region": region})
+        for name, cache in spec.caches.items()
+    }
+    return spec.model_copy(update={"caches": caches})
