@@ -11,7 +11,7 @@ import typer
 
 from lakegauge.cli.conventions import COULD_NOT_RUN, JsonOption, print_json, run
 from lakegauge.errors import LakegaugeError
-from lakegauge_sandbox.project import Project
+from lakegauge_sandbox.project import LOCAL_STACK, Project
 
 app = typer.Typer(
     help="Stand-ins for the clouds and warehouses, on this machine, for the Pulumi project in this folder.",
@@ -58,12 +58,15 @@ def down() -> None:
 
 
 @app.command("exec", context_settings={"allow_interspersed_args": False})
-def execute(command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")]) -> None:
-    """Run a command against the stand-ins, with the local stack selected."""
+def execute(
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    stack: Annotated[str, typer.Option(metavar="NAME", help="The stack to select.")] = LOCAL_STACK,
+) -> None:
+    """Run a command against the stand-ins, with a stack selected and LAKEGAUGE_SPEC set once it is deployed."""
     from lakegauge_sandbox.environment import sandboxed
     from lakegauge_sandbox.stacks import stack_named_in
 
-    environment = sandboxed(Project.here(), stack_named_in(command))
+    environment = sandboxed(Project.here(), stack_named_in(command) or stack)
     program = shutil.which(command[0], path=environment["PATH"])
     if program is None:
         raise LakegaugeError(f"There is no command named {command[0]} on PATH.")
@@ -87,6 +90,16 @@ def emit(
 def tick(as_json: JsonOption = False) -> None:
     """Fire the stack's hourly schedule now, and wait for all the work that it causes."""
     _report(_clouds().tick(), as_json, if_none="No schedule is deployed.")
+
+
+@app.command()
+def harvest(
+    path: Annotated[str, typer.Argument(metavar="ASSET[/FOLDER[/ENTITY]]")], as_json: JsonOption = False
+) -> None:
+    """Add an object to the Data Catalog, as a harvest would, and emit that harvest's event."""
+    if not all(names := path.split("/")) or len(names) > 3:
+        raise LakegaugeError(f"{path!r} is no path in the catalog. Write it as ADW/ADWUSER01/FLIGHTS.")
+    _report(_clouds().harvest(path), as_json, if_none="No rule listens for harvests.")
 
 
 @app.command()

@@ -18,7 +18,7 @@ from lakegauge_sandbox.oci.browsing import browse
 from lakegauge_sandbox.oci.events import envelope
 from lakegauge_sandbox.oci.protocol import Json
 from lakegauge_sandbox.oci.scheduler import fire_schedules
-from lakegauge_sandbox.oci.tenancy import DATABASE, TASK, WORKSPACE
+from lakegauge_sandbox.oci.tenancy import CATALOG, DATABASE, TASK, WORKSPACE
 from lakegauge_sandbox.on_demand import OnDemand
 from lakegauge_sandbox.plugins.home import install_plugins
 from lakegauge_sandbox.project import LOCAL_STACK, Project
@@ -26,6 +26,13 @@ from lakegauge_sandbox.stacks import spec_of
 
 # The local stack's file holds these too.
 PASSWORD, WALLET_PASSWORD = "Sandbox-gauge-1", "Sandbox-wallet-1"
+GAUGE_GRANTS = [
+    "SELECT ANY TABLE",
+    "EXECUTE ON DBMS_FLASHBACK",
+    "EXECUTE ON DBMS_CLOUD",
+    "DCAT_SYNC",
+    "GRANT ANY OBJECT PRIVILEGE",
+]
 
 
 class Clouds:
@@ -38,7 +45,8 @@ class Clouds:
         # Entered last, so that the functions end before what they talk to.
         self.oci = parts.enter_context(OciStandIn(project.run / "oci", project.sandbox / "code"))
 
-        self._adw.create_user("GAUGE", PASSWORD, grants=["SELECT ANY TABLE", "EXECUTE ON DBMS_FLASHBACK"])
+        self._adw.create_user("GAUGE", PASSWORD, GAUGE_GRANTS)
+        self._adw.create_user("ANALYST", PASSWORD)
         self._adw.load(flights.TABLE, flights.flights(*flights.HISTORY))
         shutil.copy(self._adw.wallet_zip, project.sandbox / "Wallet_lake.zip")
         self.oci.tenancy.wallet_makers[DATABASE] = self._adw.wallet_for
@@ -49,6 +57,10 @@ class Clouds:
         """Start what this stack's spec needs. Gives the variables that lead its administrator here."""
         if spec := spec_of(self._project, stack):
             self._on_demand.start_for(spec)
+            if spec.lakes:
+                self.oci.catalog.harvest("Glue/parq/store")
+            if spec.caches:
+                self.oci.catalog.harvest("Mart/cache/orders")
         self.oci.network |= self._on_demand.network
         return self.oci.environment() | self._on_demand.keys
 
@@ -75,6 +87,12 @@ class Clouds:
         load = flights.flights(day, day)
         self._adw.load(flights.TABLE, flights.with_air_time_in_seconds(load) if in_seconds else load)
         return len(load)
+
+    def harvest(self, path: str) -> list[Json]:
+        """Add an object to the catalog, and emit the event of the harvest that found it."""
+        self.oci.catalog.harvest(path)
+        data = {"resourceId": CATALOG, "additionalDetails": {"harvestStatus": "SUCCEEDED"}}
+        return self.emit(envelope("datacatalog.harvestjob.end", data))
 
     def catalog(self) -> dict[str, dict[str, str]]:
         return browse(self.oci.client(DataCatalogClient))

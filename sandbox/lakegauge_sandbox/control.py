@@ -18,6 +18,8 @@ from lakegauge_sandbox.project import Project
 
 PROJECT_VARIABLE = "LAKEGAUGE_SANDBOX"
 SECONDS_TO_STOP = 20
+# Many images turn bytecode files off, and then each plugin would compile the SDKs anew, for seconds.
+KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 def address_file(project: Project) -> Path:
@@ -40,6 +42,7 @@ def start(project: Project, *, outlive_caller: bool) -> None:
             daemon = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", "lakegauge_sandbox.daemon", *owner],
                 cwd=project.root,
+                env=os.environ | KEEP_BYTECODE,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

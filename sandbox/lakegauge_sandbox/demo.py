@@ -53,19 +53,17 @@ def play(project: Project, *, keep: bool) -> None:
     _announce("Starting stand-ins for the clouds and warehouses", "lakegauge-sandbox up")
     control.start(project, outlive_caller=keep)
     try:
-        environment = sandboxed(project)
-        deployment = _run(project, environment, "Deploying", "pulumi up --yes --policy-pack policies")
+        deployment = _run(project, "Deploying", "pulumi up --yes --policy-pack policies")
         console.print(
             "  " + " ".join(deployment.rpartition("Resources:")[2].partition("Duration")[0].split())
         )
         first, last = HISTORY
         _run(
             project,
-            environment,
             "Learning from 28 earlier days",
             f"lakegauge run flights --from {first} --to {last}",
         )
-        _announce(f"A pipeline loads a day each night. After its event, the catalog shows for {ENTITY}")
+        _announce(f"What the catalog shows for {ENTITY} after each nightly load")
         _play_week(control.connect(project, "clouds"), project.sandbox / "reports")
     except BaseException:
         control.stop(project)
@@ -81,12 +79,12 @@ def _announce(step: str, command: str = "") -> None:
         console.print(f"  $ {command}", style="dim", soft_wrap=True)
 
 
-def _run(project: Project, environment: Mapping[str, str], step: str, command: str) -> str:
+def _run(project: Project, step: str, command: str) -> str:
     _announce(step, f"lakegauge-sandbox exec -- {command}")
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with (
         console.status(""),
-        in_own_session(command.split(), cwd=project.root, env=environment, **pipes) as process,
+        in_own_session(command.split(), cwd=project.root, env=sandboxed(project), **pipes) as process,
     ):
         output, _ = process.communicate()
     if process.returncode:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from lakegauge_sandbox import stacks
-from lakegauge_sandbox.control import PROJECT_VARIABLE, connect
+from lakegauge_sandbox.control import KEEP_BYTECODE, PROJECT_VARIABLE, connect
 from lakegauge_sandbox.project import LOCAL_STACK, Project
 
 REAL_ACCOUNTS = ("AWS_", "LAKEGAUGE_", "OCI_", "PULUMI_", "SNOWFLAKE_", "TF_VAR_")
@@ -26,6 +26,7 @@ def sandboxed(project: Project, stack: str = LOCAL_STACK) -> dict[str, str]:
         "no_proxy": ",".join(
             filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")])
         ),
+        **KEEP_BYTECODE,
         "PULUMI_BACKEND_URL": project.backend.as_uri(),
         "PULUMI_CONFIG_PASSPHRASE": stacks.PASSPHRASE,
         "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",

@@ -37,20 +37,25 @@ class OnDemand(ExitStack):
         }
 
     def start_for(self, spec: Spec) -> None:
-        kinds = {warehouse.kind for warehouse in spec.warehouses.values()}
+        kinds = {each.kind for each in spec.warehouses.values() if getattr(each, "host", "") == "127.0.0.1"}
         starters = {"redshift": self._start_redshift, "snowflake": self._start_snowflake}
-        if not (spec.aws or spec.caches or spec.lakes or kinds & starters.keys()):
+        if not (spec.aws or spec.caches or spec.lakes or kinds):
             return
         with self._lock:
             self._aws = self._aws or self._start_aws()
-            for kind in (kinds & starters.keys()) - self._started:
+            for kind in kinds - self._started:
                 starters[kind](self._aws)
                 self._started.add(kind)
 
     def _start_aws(self) -> AwsStandIn:
         from lakegauge_sandbox.aws import AwsStandIn
+        from lakegauge_sandbox.dbms_cloud import DbmsCloud
+        from lakegauge_sandbox.dcat import DbmsDcat
+        from lakegauge_sandbox.dcat.example import add_example_lake
 
         aws = self.enter_context(AwsStandIn())
+        DbmsDcat(self._adw, aws, DbmsCloud(self._adw, aws))
+        add_example_lake(aws)
         self.network |= aws.environment(keys=None)
         self.keys = aws.environment()
         return aws

@@ -19,14 +19,14 @@ SALT = "v1:gkQl6+6BQ7g=:v1:y5xLLo3QIK1j20Oq:7NOO5YtOs5Qab7SZq9krmjZveTCLiQ=="
 PLACEHOLDER = "Not-the-real-secret-1"
 
 
-def stack_named_in(command: Sequence[str]) -> str:
-    """The stack that a `pulumi` command asks for, or else the local one."""
+def stack_named_in(command: Sequence[str]) -> str | None:
+    """The stack that a `pulumi` command asks for."""
     if Path(command[0]).name == "pulumi":
         words = [part for word in command for part in word.split("=", 1)]
         for option, value in pairwise(words):
             if option in ("-s", "--stack"):
                 return value.rpartition("/")[2]
-    return LOCAL_STACK
+    return None
 
 
 def spec_of(project: Project, stack: str) -> Spec | None:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from lakegauge_sandbox import control
 from lakegauge_sandbox.project import Project
 
@@ -64,3 +66,22 @@ def running_sandbox(folder):
     finally:
         control.stop(Project(folder))
         shutil.rmtree(folder / ".sandbox" / "code", ignore_errors=True)  # hundreds of megabytes
+
+
+def files_of(project):
+    """The content of every file that git would see."""
+    ignored = {".sandbox", ".venv", "__pycache__"}
+    return {
+        file: file.read_bytes()
+        for file in project.root.rglob("*")
+        if file.is_file() and not ignored & set(file.relative_to(project.root).parts)
+    }
+
+
+def processes_of(project):
+    """Every process that a sandbox starts works in its project's folder."""
+    return [
+        each
+        for each in psutil.process_iter(["cwd"])
+        if Path(each.info["cwd"] or "/").is_relative_to(project.root)
+    ]
