@@ -44,7 +44,8 @@ def reader_policy(name: str, lake: Lake, caller_arn: str, locations: Iterable[st
     policy = json.dumps({"Version": "2012-10-17", "Statement": statements}, separators=(",", ":"))
     if len(policy) > MAX_POLICY_CHARACTERS:
         raise SpecError(
-            f"lakes.{name}: its policy has {len(policy):,} characters, and AWS allows {MAX_POLICY_CHARACTERS:,}. "
+            f"lakes.{name}: its policy has {len(policy):,} characters, "
+            f"and AWS allows {MAX_POLICY_CHARACTERS:,}. "
             "Give a few common prefixes as `locations`, or split the lake."
         )
     return policy

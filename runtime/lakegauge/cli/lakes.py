@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from lakegauge.cli.conventions import COULD_NOT_RUN, JsonOption, SpecOption, print_json
+from lakegauge.cli.conventions import JsonOption, SpecOption, print_json
 from lakegauge.errors import LakegaugeError
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def sync(
     """Connect a lake, sync its tables and grant READ on them."""
     from lakegauge import glue
     from lakegauge.jobs.feeds import lake_synced
-    from lakegauge.jobs.loop import Loop
+    from lakegauge.jobs.local import open_loop
 
     options = cast(
         dict[str, Any],
@@ -78,10 +78,10 @@ def sync(
         rows = [(table.name, table.outcome, table.reason or table.external or "") for table in report.tables]
         _print_table(["Glue table", "Outcome", "External table, or the reason"], rows)
         print(*report.problems, sep="\n", end="\n" if report.problems else "")
-    lake_synced(Loop.open(spec), name, report)
-    if not report.ok:
-        print(report.summary, file=sys.stderr)
-        raise typer.Exit(COULD_NOT_RUN)
+    loop = open_loop(spec)
+    lake_synced(loop, name, report)
+    if failures := [*([] if report.ok else [report.summary]), *loop.failures]:
+        raise LakegaugeError(" ".join(failures))
     return None
 
 

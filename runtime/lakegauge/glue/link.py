@@ -3,11 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from math import isfinite
 from typing import cast
 
-from lakegauge.cloud.deadline import seconds_left
+from lakegauge.cloud.deadline import deadline
 from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.glue.diagnosis import GlueError, explaining, missing_database
@@ -138,10 +136,9 @@ def open_link(name: str, spec: Spec, secrets: Secrets) -> Iterator[Link]:
         for key in (lake.warehouse, lake.grant_as)
         if key
     }
-    deadline = datetime.now(UTC) + timedelta(seconds=seconds_left()) if isfinite(seconds_left()) else None
     with ExitStack() as stack:
         sessions = {
-            key: cast(PlsqlSession, stack.enter_context(warehouse.connect(deadline=deadline)))
+            key: cast(PlsqlSession, stack.enter_context(warehouse.connect(deadline=deadline())))
             for key, warehouse in warehouses.items()
         }
         session, grantor = sessions[lake.warehouse], sessions[lake.grant_as or lake.warehouse]

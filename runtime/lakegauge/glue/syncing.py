@@ -121,7 +121,7 @@ def _following(link: Link, previous: Operation | None, progress: Progress) -> It
                 operation = dcat_views.latest_sync(cast(PlsqlSession, session), link.connection)
                 if operation and _is_new(operation, previous):
                     progress(
-                        f"Sync {operation.id} is {operation.status.lower()}, after {monotonic() - start:.0f} s"
+                        f"Sync {operation.id} is {operation.status.lower()} ({monotonic() - start:.0f} s)"
                     )
                 done.wait(_POLL_SECONDS)
 

@@ -7,13 +7,18 @@ from typing import Any
 
 from lakegauge.warehouses.adw import Adw
 from lakegauge.warehouses.adw.dcat import PlsqlSession
+from lakegauge.warehouses.contract import WarehouseError
 
 Row = dict[str, Any]
 TableKey = tuple[str, str]
 """A schema and a table in ADW, or a database and a table in Glue."""
 
+_NO_SUCH_COLUMN = "ORA-00904"
+
 _SYNCS = """
-SELECT id, status, start_time, update_time, logfile_table FROM user_load_operations
+SELECT id, status, SYS_EXTRACT_UTC(start_time) AS start_time, SYS_EXTRACT_UTC(update_time) AS update_time,
+    logfile_table
+FROM user_load_operations
 WHERE type = 'DCAT_SYNC' AND (:id IS NULL OR id = :id) ORDER BY id DESC FETCH FIRST {most:d} ROWS ONLY
 """
 _COLUMNS = """
@@ -113,12 +118,15 @@ def logged_errors(session: PlsqlSession, operation: Operation) -> list[str]:
 
 
 def _of_connection(session: PlsqlSession, view: str, connection: str | None) -> list[Row]:
-    rows = session.records(f"SELECT * FROM {view}")
-    if connection is None:
-        return rows
-    return [row for row in rows if str(row.get("DCAT_CON_ID", connection)).upper() == connection.upper()]
+    """Filtered in SQL where the view allows it, so that ADW need not ask any other catalog."""
+    if connection is not None:
+        try:
+            return session.records(f"SELECT * FROM {view} WHERE dcat_con_id = :id", {"id": connection})
+        except WarehouseError as error:
+            if error.code != _NO_SUCH_COLUMN:
+                raise
+    return session.records(f"SELECT * FROM {view}")
 
 
 def _utc(time: datetime | None) -> datetime | None:
-    """The driver drops the offset, and ADW's clock is in UTC."""
-    return time and time.replace(tzinfo=time.tzinfo or UTC)
+    return time and time.replace(tzinfo=UTC)

@@ -1,0 +1,64 @@
+import json
+import subprocess
+import sys
+
+import pyarrow as pa
+
+from lakegauge import glue
+from lakegauge_sandbox.dcat.example import put_table
+from tests.runtime.glue.test_sync import ONE_ROW, SCHEMA
+
+
+def lakegauge(*words, code=0):
+    command = [sys.executable, "-m", "lakegauge", *words]
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    assert done.returncode == code, done.stderr
+    return done.stdout if code == 0 else done.stderr
+
+
+def test_a_dry_run_shows_the_calls_without_secrets_and_changes_nothing(lake):
+    script = lakegauge("glue", "sync", "tpcds", "--dry-run", "--error-semantics", "stop_on_error")
+    assert "password => :password" in script
+    assert '"table_list": ["store", "item"]' in script
+    assert "error_semantics => 'STOP_ON_ERROR'" in script
+    assert "AKIA" not in script
+    assert lake.dcat.connections == {}
+    assert "is not connected" in lakegauge("glue", "list", "tpcds", code=2)
+
+
+def test_sync_list_status_and_disconnect(lake):
+    put_table(lake.aws, "[bold]", ONE_ROW)
+    assert f"{SCHEMA}.STORE" in lakegauge("glue", "sync", "tpcds")
+    listed = json.loads(lakegauge("glue", "list", "tpcds", "--json"))
+    assert listed == {"parq": {"[bold]": False, "item": True, "store": True}}
+    assert "[bold]" in lakegauge("glue", "list", "tpcds")
+    status = json.loads(lakegauge("glue", "status", "tpcds", "--json"))
+    assert status["tables"]["parq.item"] == {"schema": SCHEMA, "table": "ITEM", "in_glue": True}
+    assert [sync["status"] for sync in status["syncs"]] == ["COMPLETED"]
+
+    assert "drops its 2 external tables" in lakegauge("glue", "disconnect", "tpcds", code=2)
+    assert len(glue.status("tpcds").synced) == 2
+    lakegauge("glue", "disconnect", "tpcds", "--yes")
+    assert lake.dcat.connections == {}
+
+
+def test_a_dataset_after_a_lake_is_refreshed_only_when_its_data_changed(lake):
+    def sync(code=0):
+        lakegauge("glue", "sync", "tpcds", code=code)
+        return json.loads(lakegauge("status", "--json"))["stores"]
+
+    monitor = {"source": {"warehouse": "gauge", "table": "parq.store"}, "checks": [{"rows": {"min": 2}}]}
+    lake.declare(datasets={"stores": {"after": {"lake": "tpcds"}, "monitor": monitor}})
+    first = sync()
+    assert (first["Data Refresh"], first["Data Quality"]) == ("Last Update Available", "Passed")
+    assert sync()["Data Refreshed At"] == first["Data Refreshed At"]
+
+    put_table(lake.aws, "store", pa.table({"s_store_sk": [1], "s_state": ["TN"]}))
+    shrunk = sync()
+    assert shrunk["Data Refreshed At"] > first["Data Refreshed At"]
+    assert shrunk["Data Quality"] == "Failed"
+
+    put_table(lake.aws, "store", ONE_ROW, kind="xml")
+    skipped = sync(code=2)
+    assert (skipped["Data Refresh"], skipped["Data Quality"]) == ("Last Update Not Available", "Not Known")
+    assert "format xml is not supported" in skipped["Data Quality Detail"]

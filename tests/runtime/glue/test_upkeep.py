@@ -1,0 +1,62 @@
+from datetime import UTC, datetime, timedelta
+
+import oracledb
+import pytest
+
+from lakegauge import glue
+from lakegauge.cloud.secrets import EnvironmentSecrets
+from lakegauge.spec import load_spec
+from lakegauge_sandbox.dcat.example import put_table
+from tests.runtime.glue.test_sync import ONE_ROW, SCHEMA, on_both_kinds_of_views
+
+HOURLY = "FREQ=HOURLY;"
+
+
+def reconcile(lake, after=None):
+    return glue.reconcile("tpcds", load_spec(lake.spec), EnvironmentSecrets(), after and after.memo)
+
+
+@on_both_kinds_of_views
+def test_the_syncs_of_adws_own_job_are_picked_up(lake):
+    lake.declare(repeat_interval=HOURLY)
+    first = reconcile(lake)
+    assert first.ok
+    assert abs(datetime.now(UTC) - first.finished_at) < timedelta(hours=1)
+    assert reconcile(lake, first).operation == first.operation
+
+    put_table(lake.aws, "item", ONE_ROW, kind="xml")
+    lake.dcat.run_jobs()
+    second = reconcile(lake, first)
+    assert second.operation == first.operation + 1
+    assert list(second.failed) == ["parq.item"]
+    assert sum("CREATE_SYNC_JOB" in sql for _, sql in lake.adw.statements) == 1
+
+
+def test_the_job_follows_the_patterns_and_the_spec(lake):
+    lake.declare(repeat_interval=HOURLY, tables={"parq": ["store*"]})
+    report = reconcile(lake)
+    put_table(lake.aws, "store_sales", ONE_ROW)
+    report = reconcile(lake, report)
+    assert "store_sales" in lake.dcat.connections["TPCDS"].job["synced_objects"]
+    assert lake.query(f"SELECT n FROM {SCHEMA}.store_sales") == [(1,)]
+    lake.declare(every="1h")
+    reconcile(lake, report)
+    assert lake.dcat.connections["TPCDS"].job is None
+
+
+def test_a_reader_who_leaves_the_spec_loses_read_but_others_grants_stay(lake):
+    report = reconcile(lake)
+    lake.adw.accounts.grant("AUDITOR", f"READ ON {SCHEMA}.STORE")
+    lake.declare(readers=None)
+    reconcile(lake, report)
+    with pytest.raises(oracledb.DatabaseError, match="ORA-00942"):
+        lake.query(f"SELECT * FROM {SCHEMA}.store")
+    assert len(lake.query(f"SELECT * FROM {SCHEMA}.store", "AUDITOR")) == 3
+
+
+def test_a_glue_name_is_located(lake):
+    reconcile(lake)
+    spec = load_spec(lake.spec)
+    assert glue.locate("tpcds", spec, EnvironmentSecrets(), "PARQ.store") == f'"{SCHEMA}"."STORE"'
+    with pytest.raises(glue.GlueError, match=r"has not synced parq\.absent"):
+        glue.locate("tpcds", spec, EnvironmentSecrets(), "parq.absent")
