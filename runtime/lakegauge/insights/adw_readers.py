@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, InstanceOf, PositiveInt
 
+from lakegauge.cloud.errors import RefusedError
 from lakegauge.cloud.secrets import EnvironmentSecrets, VaultSecrets
 from lakegauge.errors import SpecError
 from lakegauge.insights.component import Component, warn_of_unknown
@@ -33,8 +34,16 @@ class _VaultSecrets(VaultSecrets):
     """A vault filled for ML Insights has no wallet password, so that one may come from the environment."""
 
     def get(self, owner: str, key: str) -> bytes | None:
-        given = EnvironmentSecrets().get(owner, key) if key == "wallet_password" else None
-        return given or super().get(owner, key)
+        if key != "wallet_password":
+            return super().get(owner, key)
+        environment = EnvironmentSecrets()
+        try:
+            return environment.get(owner, key) or super().get(owner, key)
+        except RefusedError as refusal:
+            raise SpecError(
+                f"The wallet's password is needed: add it to the vault, set {environment.where(owner, key)}, "
+                f"or give auth a wallet_password. {refusal}"
+            ) from None
 
     def where(self, owner: str, key: str) -> str:
         return f"the vault's secret {self.names[owner][key]}"

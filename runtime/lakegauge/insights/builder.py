@@ -11,7 +11,7 @@ from lakegauge.errors import SpecError
 from lakegauge.insights.component import Component, warn
 from lakegauge.insights.file_readers import AnyDataReader, DataReader
 from lakegauge.insights.inference import infer_schema
-from lakegauge.insights.measuring import Measuring
+from lakegauge.insights.measuring import Measuring, state_key
 from lakegauge.insights.plan import MetricDetail, Plan
 from lakegauge.insights.post_processors import PostProcessor, PostProcessorResult
 from lakegauge.insights.profile import Profile
@@ -68,7 +68,9 @@ class Runner(Component):
             each.feature_metadata.feature_name: each.feature_metadata.feature_type for each in conditional
         }
         plan = Plan.of(self.input_schema | derived, self.metrics)
-        return plan, Measuring.of(plan, self.input_schema, conditional)
+        return plan, Measuring(
+            self.input_schema, conditional, {state_key(fold): fold for fold in plan.folds()}
+        )
 
     def source(self) -> Reader:
         if self.reader is None:

@@ -38,16 +38,18 @@ class Component(BaseModel):
     model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, hide_input_in_errors=True)
 
     def __init__(self, /, *in_order: Any, **params: Any) -> None:
-        name, own = type(self).__name__.lstrip("_"), type(self).__annotations__
-        fields = sorted(type(self).model_fields, key=lambda field: field not in own)
-        if len(in_order) > len(fields):
-            raise SpecError(f"{name} takes at most these arguments: {', '.join(fields)}.")
+        name, fields = type(self).__name__.lstrip("_"), type(self).model_fields
+        positional = [key for key, field in fields.items() if not field.kw_only]
+        if len(in_order) > len(positional):
+            raise SpecError(f"{name} takes at most these arguments: {', '.join(positional)}.")
         warn_of_unknown(params, fields, name)
         try:
-            super().__init__(**dict(zip(fields, in_order, strict=False)), **params)
+            super().__init__(**dict(zip(positional, in_order, strict=False)), **params)
         except ValidationError as invalid:
-            problem = invalid.errors()[0]
-            path = ".".join([name, *map(str, problem["loc"])])
+            first = invalid.errors()[0]["loc"][:1]
+            # Of a union's members, the last is the one that a config would give.
+            *_, problem = (each for each in invalid.errors() if each["loc"][:1] == first)
+            path = ".".join([name, *map(str, first)])
             raise SpecError(f"{path}: {problem['msg'].removeprefix('Value error, ')}") from None
 
 

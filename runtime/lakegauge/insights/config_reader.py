@@ -1,14 +1,14 @@
 """From the JSON grammar of ML Insights to a builder."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from lakegauge.errors import SpecError
 from lakegauge.insights import adw_readers, data_sources, file_readers, post_processors, profile_readers
 from lakegauge.insights.builder import EngineDetail, InsightsBuilder
-from lakegauge.insights.component import Component, look_up, warn_of_unknown
+from lakegauge.insights.component import Component
+from lakegauge.insights.config_parts import Part
 from lakegauge.insights.places import read_file
 from lakegauge.insights.plan import MetricDetail, MetricMetadata
 from lakegauge.insights.schema import FeatureType
@@ -55,57 +55,8 @@ _SECTIONS = (
 )
 
 
-class _Part:
-    """A place in a config, which names itself in whatever goes wrong there."""
-
-    def __init__(self, value: Any, path: str = "") -> None:
-        self.value, self.path = value, path
-
-    def __getitem__(self, key: str) -> "_Part":
-        return _Part(self.mapping().get(key), f"{self.path}.{key}".lstrip("."))
-
-    def __bool__(self) -> bool:
-        return bool(self.value)
-
-    def mapping(self) -> dict[str, Any]:
-        return dict(self._shaped(Mapping, "an object") or {})
-
-    def only(self, *keys: str) -> "_Part":
-        warn_of_unknown(self.mapping(), keys, self.path or "A config")
-        return self
-
-    def entries(self) -> dict[str, "_Part"]:
-        return {key: self[key] for key in self.mapping()}
-
-    def items(self) -> list["_Part"]:
-        return [
-            _Part(item, f"{self.path}[{at}]") for at, item in enumerate(self._shaped(list, "a list") or ())
-        ]
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except SpecError as error:
-            raise SpecError(f"{self.path}: {error}") from None
-
-    def make(self, kind: Callable[..., Any], **params: Any) -> Any:
-        with self.blamed():
-            return kind(**params)
-
-    def choose(self, key: str, table: Mapping[str, Any], kind: str) -> Any:
-        name = self[key].value
-        with self.blamed():
-            return look_up(name, table, kind)
-
-    def _shaped(self, shape: type, name: str) -> Any:
-        if self.value is not None and not isinstance(self.value, shape):
-            raise SpecError(f"{self.path or 'The config'}: this must be {name}.")
-        return self.value
-
-
 def builder_for(document: Any) -> InsightsBuilder:
-    config = _Part(document).only(*_SECTIONS)
+    config = Part(document).only(*_SECTIONS)
     schema = {
         name: part.make(FeatureType, **part.mapping())
         for name, part in config["input_schema"].entries().items()
@@ -134,15 +85,15 @@ def builder_for(document: Any) -> InsightsBuilder:
     return builder
 
 
-def _component(part: _Part, table: Mapping[str, Any], kind: str) -> Any:
+def _component(part: Part, table: Mapping[str, Any], kind: str) -> Any:
     params = part.only("type", "params")["params"].mapping()
     if source := part["params"]["data_source"]:
         params["data_source"] = _component(source, _DATA_SOURCES, "data source")
     return part.make(part.choose("type", table, kind), **params)
 
 
-def _metrics(config: _Part) -> MetricDetail:
-    def listed(part: _Part) -> list[MetricMetadata]:
+def _metrics(config: Part) -> MetricDetail:
+    def listed(part: Part) -> list[MetricMetadata]:
         entries = [item.only("type", "params", "config") for item in part.items()]
         return [
             it.make(
@@ -157,7 +108,7 @@ def _metrics(config: _Part) -> MetricDetail:
     )
 
 
-def _transformer(part: _Part) -> Any:
+def _transformer(part: Part) -> Any:
     kind = part.only("type", "params").choose("type", _by_name(ConditionalFeatureTransformer), "transformer")
     features = []
     for feature in part["params"].only("conditional_features")["conditional_features"].items():
@@ -173,7 +124,7 @@ def _transformer(part: _Part) -> Any:
     return kind(conditional_features=features)
 
 
-def _test_config(part: _Part) -> Any:
+def _test_config(part: Part) -> Any:
     part.only("feature_metric_tests", "dataset_metric_tests", "tags")
     tests = [
         _test(test, {"feature_name": group["feature_name"].value})
@@ -184,7 +135,7 @@ def _test_config(part: _Part) -> Any:
     return part.make(TestConfig, tests=tests, user_defined_tags=part["tags"].mapping())
 
 
-def _test(part: _Part, feature: Mapping[str, Any]) -> Any:
+def _test(part: Part, feature: Mapping[str, Any]) -> Any:
     part.only("test_name", "name", "metric_key", "threshold_value", "config", "tags")
     # The config writer of ML Insights writes `name`, though its reader wants `test_name`.
     kind = part.choose(
@@ -217,7 +168,7 @@ class InsightsConfigReader:
         return builder_for(self._config)
 
     def get_test_builder(self, test_context: ProfileTestContext) -> InsightsTestBuilder:
-        config = _test_config(_Part(self._config)["test_config"])
+        config = _test_config(Part(self._config)["test_config"])
         builder = (
             InsightsTestBuilder().with_context(test_context).with_user_defined_tags(config.user_defined_tags)
         )

@@ -105,7 +105,7 @@ def _test(test: InsightsTest) -> dict[str, Any]:
         return entry | _params(test, include={"threshold_value"})
     entry["metric_key"], operands = (
         test.lhs.metric_key,
-        test.rhs if isinstance(test.rhs, tuple) else [test.rhs],
+        test.rhs if isinstance(test.rhs, list) else [test.rhs],
     )
     if test.lhs.profile_source is ProfileSource.CURRENT:
         if test.rhs == test.lhs.model_copy(update={"profile_source": ProfileSource.REFERENCE}):

@@ -71,8 +71,9 @@ class _DatePrefixDataSource(DataSource):
         day = _today() - timedelta(days=self.offset)
         days = self.date_range or DateRange(start=day, end=day)
         first, last = days.start.isoformat(), days.end.isoformat()
+        shared = os.path.commonprefix([first, last])  # noqa: RUF071 (these are dates)
         # One listing, so that a day that cannot be read is never taken for a day with no files.
-        pattern = f"{base.rstrip('/')}/{os.path.commonprefix([first, last])}*/*.{escape(self.file_type.lstrip('.'))}"
+        pattern = f"{base.rstrip('/')}/{shared}*/*.{escape(self.file_type.lstrip('.'))}"
         folders = {
             file.url: PurePosixPath(file.url).parent.name for file in find_files(pattern, self.options())
         }

@@ -8,7 +8,7 @@ import ast
 import operator
 from collections.abc import Callable, Collection
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,9 +96,9 @@ class Formula:
         try:
             tree = ast.parse(self.source, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            self._refuse("it is not a Python expression")
+            raise self._refusal("it is not a Python expression") from None
         if _depth(tree) > MAX_DEPTH:
-            self._refuse(f"it nests more than {MAX_DEPTH} deep. Split it in two")
+            raise self._refusal(f"it nests more than {MAX_DEPTH} deep. Split it in two")
         self._evaluate = self._step(tree)
 
     def __call__(self, frame: pd.DataFrame) -> pd.Series:
@@ -109,7 +109,9 @@ class Formula:
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
             # The error's own text can quote the data.
             types = ", ".join(f"{name} is {kind}" for name, kind in frame.dtypes.items())
-            self._refuse(f"it raises {type(error).__name__} where {types or 'it reads no column'}")
+            raise self._refusal(
+                f"it raises {type(error).__name__} where {types or 'it reads no column'}"
+            ) from None
 
     def _step(self, node: ast.expr) -> Step:
         match node:
@@ -129,10 +131,10 @@ class Formula:
             case ast.Attribute() | ast.Subscript():
                 return self._select(node)
             case ast.Name(name):
-                self._refuse(f"{name!r} is not allowed there. Write a column as df['name']")
+                raise self._refusal(f"{name!r} is not allowed there. Write a column as df['name']")
             case ast.BoolOp() | ast.UnaryOp() | ast.Compare() | ast.IfExp():
-                self._refuse("conditions on columns are written with &, |, ~, isin and where")
-        self._refuse(f"{ast.unparse(node)!r} is not allowed")
+                raise self._refusal("conditions on columns are written with &, |, ~, isin and where")
+        raise self._refusal(f"{ast.unparse(node)!r} is not allowed")
 
     def _select(self, node: ast.Attribute | ast.Subscript) -> Step:
         match node:
@@ -148,7 +150,7 @@ class Formula:
                 return self._column(frame, column)
             case ast.Subscript(values, rows):
                 return self._apply(_keep_rows, values, rows)
-        self._refuse(f"{ast.unparse(node)!r} is not allowed")
+        raise self._refusal(f"{ast.unparse(node)!r} is not allowed")
 
     def _column(self, frame: ast.expr, name: str) -> Step:
         match frame:
@@ -158,7 +160,7 @@ class Formula:
             case ast.Subscript(whole, rows) if not isinstance(rows, ast.Constant):
                 column, condition = self._column(whole, name), self._step(rows)
                 return lambda df: _keep_rows(column(df), condition(df))
-        self._refuse(f"{name!r} is not allowed there. Write a column as df['name']")
+        raise self._refusal(f"{name!r} is not allowed there. Write a column as df['name']")
 
     def _call(self, node: ast.Call) -> Step:
         match node.func, node.args:
@@ -173,7 +175,7 @@ class Formula:
                 return self._method(node, column, self._allow(name, _TAKE_COLUMNS | _TAKE_CONSTANTS))
             case ast.Name(name), _:
                 self._allow(name, ())
-        self._refuse(f"{ast.unparse(node.func)!r} is not allowed")
+        raise self._refusal(f"{ast.unparse(node.func)!r} is not allowed")
 
     def _method(self, call: ast.Call, column: ast.expr, path: str) -> Step:
         if path not in _TAKE_COLUMNS:
@@ -196,17 +198,19 @@ class Formula:
         try:
             return ast.literal_eval(node)
         except (TypeError, ValueError):
-            self._refuse(f"{ast.unparse(node)!r} must be a constant")
+            raise self._refusal(f"{ast.unparse(node)!r} must be a constant") from None
 
     def _allow(self, name: str, allowed: Collection[str]) -> str:
         if name in allowed:
             return name
         if name in _ACROSS_ROWS:
-            self._refuse(f"{name!r} looks across rows, so it would vary by batch. Compute it in the source")
-        self._refuse(f"{name!r} is not allowed", did_you_mean(name, allowed))
+            raise self._refusal(
+                f"{name!r} looks across rows, so it would vary by batch. Compute it in the source"
+            )
+        raise self._refusal(f"{name!r} is not allowed", did_you_mean(name, allowed))
 
-    def _refuse(self, reason: str, hint: str = "") -> NoReturn:
-        raise SpecError(f"The expression {self.source[:200]!r} cannot be used: {reason}.{hint}") from None
+    def _refusal(self, reason: str, hint: str = "") -> SpecError:
+        return SpecError(f"The expression {self.source[:200]!r} cannot be used: {reason}.{hint}")
 
 
 @lru_cache(maxsize=256)

@@ -3,21 +3,17 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 
 from lakegauge.engines import run_folds
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.insights.casting import cast, count_types, without_null_marks
-from lakegauge.insights.metrics.states import Repeats, State, add_counts
-from lakegauge.insights.metrics.values import DuplicateCount
-from lakegauge.insights.plan import Plan
+from lakegauge.insights.metrics.states import State, add_counts
 from lakegauge.insights.schema import DataType, FeatureType, Schema
 from lakegauge.insights.transformers import ConditionalFeatureMetadata
 from lakegauge.metrics import Fold, Profile, ProfileFold, find_column
-from lakegauge.metrics.cells import cell_hashes
-from lakegauge.metrics.duplicates import RowSample
 from lakegauge.metrics.folds import Map
 from lakegauge.readers import Scan
 
@@ -48,34 +44,20 @@ def state_key(fold: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Copies:
-    feature: str
-
-    def __call__(self, batch: pa.Table) -> Repeats:
-        return Repeats(RowSample.of(cell_hashes(batch[self.feature].drop_null())))
-
-
-@dataclass(frozen=True)
 class Measuring:
     declared: Schema
     conditional: Sequence[ConditionalFeatureMetadata]
     folds: Mapping[str, Fold]
+    """By their `state_key`."""
     null_words: Collection[str] = ()
     columns: Sequence[str] = ()
     """The source's."""
 
-    @classmethod
-    def of(cls, plan: Plan, declared: Schema, conditional: Sequence[ConditionalFeatureMetadata]) -> Self:
-        folds = [fold for wanted in plan.dataset_metrics.values() for fold in plan.folds_of(wanted)]
-        for name, metrics in plan.feature_metrics.items():
-            folds += [Copies(name)] if DuplicateCount.name in metrics else []
-        return cls(declared, conditional, {state_key(fold): fold for fold in folds})
-
     def run(self, scan: Scan, null_words: Collection[str], engine: object) -> Measures:
         fold = replace(self, null_words=null_words, columns=scan.schema.names)
         fold(scan.schema.empty_table())  # A faulty expression shows itself before any row is read.
-        [measures] = run_folds(scan, [fold], engine)
-        return Measures(**vars(measures) | {"features": replace(measures.features, snapshot=scan.snapshot)})
+        measures: Measures = run_folds(scan, [fold], engine)[0]
+        return replace(measures, features=replace(measures.features, snapshot=scan.snapshot))
 
     def __call__(self, batch: pa.Table) -> Measures:
         return self.divided(batch, map)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, field_validator
 
 from lakegauge.errors import SpecError
 from lakegauge.insights.component import Component, look_up
@@ -51,12 +51,12 @@ def _metric(given: object) -> Metric:
 
 class MetricMetadata(Component):
     klass: Annotated[Metric, PlainValidator(_metric), PlainSerializer(lambda metric: metric.name)]
-    config: dict[str, Any] = {}
+    config: dict[str, Any] = Field({}, validate_default=True)
 
-    def model_post_init(self, _: object) -> None:
-        options = self.klass.options(self.config)
-        self.config.clear()
-        self.config.update(options)
+    @field_validator("config")
+    @classmethod
+    def _checked(cls, config: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return dict(info.data["klass"].options(config)) if "klass" in info.data else config
 
 
 class MetricDetail(Component):
@@ -82,9 +82,21 @@ class Plan(Component):
             dataset_metrics=_named(asked.dataset_metrics, DatasetMetric),
         )
 
-    def folds_of(self, wanted: MetricMetadata) -> list[Any]:
-        assert isinstance(wanted.klass, DatasetMetric)
-        return list(wanted.klass.folds(self.features, **wanted.config))
+    def wanted(self, feature_name: str | None) -> dict[str, MetricMetadata]:
+        return self.dataset_metrics if feature_name is None else self.feature_metrics.get(feature_name, {})
+
+    def folds_of(self, feature_name: str | None, wanted: MetricMetadata) -> list[Any]:
+        subject = self.features if feature_name is None else feature_name
+        return list(wanted.klass.folds(subject, **wanted.config))
+
+    def folds(self) -> list[Any]:
+        owners = [None, *self.feature_metrics]
+        return [
+            fold
+            for name in owners
+            for each in self.wanted(name).values()
+            for fold in self.folds_of(name, each)
+        ]
 
 
 def _named(metrics: Iterable[MetricMetadata], scope: type[Metric]) -> dict[str, MetricMetadata]:

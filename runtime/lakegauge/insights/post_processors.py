@@ -8,6 +8,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from lakegauge.cloud.clients import Clients
 from lakegauge.errors import LakegaugeError
 from lakegauge.extras import needs_extra
@@ -15,9 +17,8 @@ from lakegauge.insights.component import Component, warn
 from lakegauge.insights.data_sources import Location, StorageOptions, object_url
 from lakegauge.insights.places import write_file
 from lakegauge.insights.profile import Profile
-from lakegauge.insights.suites.results import TestResults, TestStatus
-
-_DIMENSIONS = ("feature_name", "metric_key", "test_type")
+from lakegauge.insights.suites.results import TestResult, TestResults, TestStatus
+from lakegauge.publish.metrics import post_streams
 
 
 class PostProcessorResultStatus(StrEnum):
@@ -33,7 +34,7 @@ class PostProcessorResult:
 
 
 class PostProcessor(Component):
-    is_critical: bool = False
+    is_critical: bool = Field(False, kw_only=True)
     """Whether a failure ends the run, where it would otherwise warn."""
 
     @abstractmethod
@@ -98,23 +99,19 @@ class OCIMonitoringPostProcessor(PostProcessor):
     namespace: str = "ml_monitoring"
     dimensions: dict[str, str] = {}
     auth: _OciProfile | None = None
-    is_critical: bool = True
+    is_critical: bool = Field(True, kw_only=True)
 
     def process(self, profile: Profile, results: TestResults | None) -> None:
-        streams = [
-            (
-                result.name,
-                result.status is not TestStatus.PASSED,
-                {key: value for key, value in result.system_tags.items() if key in _DIMENSIONS}
-                | {**result.user_defined_tags, **self.dimensions},
-            )
-            for result in (results.test_results if results else ())
-        ]
-        from lakegauge.publish.metrics import post_streams
-
+        streams = [self._stream(result) for result in (results.test_results if results else ())]
         clients = Clients(self.auth.config() if self.auth else None)
         region = clients.credentials["config"].get("region") or clients.credentials["signer"].region
         post_streams(clients, region, self.compartment_id, self.namespace, streams)
+
+    def _stream(self, result: TestResult) -> tuple[str, float, dict[str, str]]:
+        subject = {"feature_name": result.feature_name, "metric_key": result.metric_key}
+        dimensions = {**subject, **result.user_defined_tags, **self.dimensions}
+        failed = result.status is not TestStatus.PASSED
+        return result.name, failed, {key: value for key, value in dimensions.items() if value}
 
 
 def _files(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +12,8 @@ import pandas as pd
 
 from lakegauge.errors import FormatError, did_you_mean
 from lakegauge.insights.component import AnyCase, Component
-from lakegauge.insights.measuring import Copies, Measures, state_key
+from lakegauge.insights.measuring import Measures, state_key
 from lakegauge.insights.metrics.definition import DriftMetric, MetricError, Result
-from lakegauge.insights.metrics.states import Repeats
 from lakegauge.insights.metrics.subjects import Dataset, Feature
 from lakegauge.insights.plan import MetricMetadata, Plan
 from lakegauge.metrics import MergeError, find_column, storage
@@ -76,7 +75,7 @@ class Profile:
     def result(self, feature_name: str | None, metric: str, reference: "Profile | None" = None) -> Result:
         """One metric of a feature, or of the dataset."""
         feature_name = feature_name and self.get_feature(feature_name).name
-        if metric not in (wanted := self._wanted(feature_name)):
+        if metric not in (wanted := self.plan.wanted(feature_name)):
             hint = did_you_mean(metric, wanted) or " Add it to the metrics."
             raise MetricError(f"The profile has no {metric}.{hint}")
         return self._result(feature_name, wanted[metric], reference)
@@ -138,20 +137,14 @@ class Profile:
 
     @cached_property
     def _features(self) -> dict[str, Feature]:
-        measures, features = self.measures, {}
-        for name, kind in self.plan.features.items():
-            copies = measures.states.get(state_key(Copies(name)))
-            sample = copies.sample if isinstance(copies, Repeats) else None
-            features[name] = Feature(
-                name, kind, measures.features.columns[name], measures.types_seen[name], sample
-            )
-        return features
-
-    def _wanted(self, feature_name: str | None) -> Mapping[str, MetricMetadata]:
-        return self.plan.feature_metrics.get(feature_name, {}) if feature_name else self.plan.dataset_metrics
+        columns, types_seen = self.measures.features.columns, self.measures.types_seen
+        return {
+            name: Feature(name, kind, columns[name], types_seen[name])
+            for name, kind in self.plan.features.items()
+        }
 
     def _results(self, feature_name: str | None, reference: "Profile | None") -> Iterator[tuple[str, Result]]:
-        for name, wanted in self._wanted(feature_name).items():
+        for name, wanted in self.plan.wanted(feature_name).items():
             try:
                 yield name, self._result(feature_name, wanted, reference)
             except MetricError as error:
@@ -160,12 +153,14 @@ class Profile:
     def _result(
         self, feature_name: str | None, wanted: MetricMetadata, reference: "Profile | None"
     ) -> Result:
+        states = {
+            fold: self.measures.states[state_key(fold)] for fold in self.plan.folds_of(feature_name, wanted)
+        }
         if feature_name is None:
-            states = {fold: self.measures.states[state_key(fold)] for fold in self.plan.folds_of(wanted)}
             return wanted.klass.result(
                 [Dataset(self.measures.features.rows, self._features, states)], wanted.config
             )
-        subjects = [self.get_feature(feature_name)]
+        subjects: list[object] = [self.get_feature(feature_name), *states.values()]
         if isinstance(wanted.klass, DriftMetric):
             if reference is None:
                 raise MetricError("This needs a reference profile.")

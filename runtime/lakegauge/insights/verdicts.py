@@ -15,7 +15,6 @@ from lakegauge.insights.config_reader import builder_for
 from lakegauge.insights.file_readers import NULL_WORDS, AnyDataReader
 from lakegauge.insights.profile import Profile, is_insights_profile
 from lakegauge.insights.profile_readers import LocalProfileReader
-from lakegauge.insights.suites.base import InsightsTest
 from lakegauge.insights.suites.results import TestResult, TestStatus
 from lakegauge.metrics import is_profile_file
 from lakegauge.readers import Reader
@@ -63,17 +62,11 @@ def check_config(
         post_processor.run(profile, results)
 
     verdict = check(profile.measures.features, **options)
-    tested = (
-        map(_finding, runner.test_config.tests, results.test_results)
-        if runner.test_config and results
-        else ()
-    )
-    before = reference and reference.measures.features
-    return replace(
-        verdict,
-        results=(*tested, *_schema_findings(profile), *verdict.results),
-        baseline=verdict.baseline or (before.redacted() if before and options.get("redact") else before),
-    )
+    findings = [*map(_finding, results.test_results if results else ()), *_schema_findings(profile)]
+    if reference:
+        before = reference.measures.features
+        verdict = replace(verdict, baseline=before.redacted() if options.get("redact") else before)
+    return replace(verdict, results=(*findings, *verdict.results))
 
 
 def config_reader(config: Mapping[str, Any], warehouse: Warehouse | None = None) -> Reader:
@@ -100,11 +93,10 @@ def _reference(runner: Runner, baseline: object, engine: object) -> Profile:
     return measuring.measure(measuring.source(), engine)
 
 
-def _finding(test: InsightsTest, result: TestResult) -> Finding:
-    feature_name, metric_key = test.subject
-    return Finding(
-        f"{metric_key} {result.name}", _STATUSES[result.status], result.claim, result.seen, feature_name
-    )
+def _finding(result: TestResult) -> Finding:
+    is_general = result.system_tags["test_type"] == "predicate"
+    name = f"{result.name} on {result.metric_key}" if is_general else result.name
+    return Finding(name, _STATUSES[result.status], result.claim, result.seen, result.feature_name)
 
 
 def _schema_findings(profile: Profile) -> Iterator[Finding]:

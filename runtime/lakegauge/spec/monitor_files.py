@@ -12,6 +12,7 @@ from lakegauge.spec.monitor import Monitor
 
 _INSIGHTS_KEYS = frozenset({"input_schema", "reader"})
 _CREDENTIALS = frozenset({"auth", "storage_options"})
+_PATHS = frozenset({"file_path", "base_location", "path"})
 
 
 class InsightsMonitor(Model):
@@ -36,25 +37,39 @@ def _is_insights_config(document: Any) -> bool:
 
 
 def _inline(monitor: Any, info: ValidationInfo) -> Any:
+    folder = Path((info.context or {}).get("folder", ""))
     if isinstance(monitor, str):
-        monitor = load_monitor(Path((info.context or {}).get("folder", ""), monitor))
+        monitor, folder = load_monitor(folder / monitor), (folder / monitor).parent
     if isinstance(monitor, InsightsMonitor):
         monitor = monitor.insights
     elif isinstance(monitor, dict) and monitor.keys() == {"insights"}:
         monitor = monitor["insights"]
-    return {"insights": _without_credentials(monitor)} if _is_insights_config(monitor) else monitor
+    if not _is_insights_config(monitor):
+        return monitor
+    # The loop keeps its own records, so it runs no post processor.
+    kept = {key: _deployable(section, folder) for key, section in monitor.items() if key != "post_processors"}
+    return {"insights": kept}
 
 
-def _without_credentials(part: Any, key: str = "") -> Any:
-    """A spec ends up in a manifest and in Pulumi's state, so a dataset uses the stack's own credentials."""
-    if isinstance(part, list):
-        return [_without_credentials(item) for item in part]
-    if isinstance(part, dict):
-        dropped = _CREDENTIALS if key == "params" else ()
-        return {
-            name: _without_credentials(value, name) for name, value in part.items() if name not in dropped
-        }
-    return part
+def _deployable(component: Any, folder: Path) -> Any:
+    """Paths start from the config's folder. Credentials go, because a spec ends up in Pulumi's state."""
+    if not (
+        isinstance(component, dict) and "type" in component and isinstance(component.get("params"), dict)
+    ):
+        return component
+    params = {
+        key: _anchored(value, folder) if key in _PATHS else _deployable(value, folder)
+        for key, value in component["params"].items()
+        if key not in _CREDENTIALS
+    }
+    return {"type": component["type"], "params": params}
+
+
+def _anchored(path: Any, folder: Path) -> Any:
+    if isinstance(path, list):
+        return [_anchored(each, folder) for each in path]
+    is_local = isinstance(path, str) and "://" not in path and not path.startswith("~")
+    return str(folder / path) if is_local else path
 
 
 def _kind(monitor: Any) -> str:

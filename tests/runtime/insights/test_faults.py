@@ -120,11 +120,12 @@ def test_no_duplicate_is_invented(size):
         feature([f"k{row}" for row in range(size)], "string", "DuplicateCount", "TopKFrequentElements")
     )
     assert found["DuplicateCount"] == [0, 0]
-    assert set(found["TopKFrequentElements"][1]) <= {1}
+    assert found["TopKFrequentElements"][1] == [1] * 10
 
 
-def test_the_mode_of_many_ties_is_a_tie():
-    [mode] = figures(feature([f"k{row}" for row in range(2000)] * 2, "string", "Mode"))["Mode"]
+@pytest.mark.parametrize(("size", "copies"), [(2000, 2), (10_000, 1)])
+def test_the_mode_of_many_ties_is_a_tie(size, copies):
+    [mode] = figures(feature([f"k{row}" for row in range(size)] * copies, "string", "Mode"))["Mode"]
     assert len(mode) == 2
 
 

@@ -56,7 +56,10 @@ def test_the_frame_has_a_row_per_feature_and_a_column_per_variable():
     frame = feature([1, 2, 3, 4], "float", "Mean", "Quartiles", "KolmogorovSmirnov").to_pandas()
     assert frame.to_dict("index") == {
         "x": {
-            "Mean": 2.5, "Quartiles.q1": 2, "Quartiles.q2": 3, "Quartiles.q3": 4,
+            "Mean": 2.5,
+            "Quartiles.q1": 2,
+            "Quartiles.q2": 3,
+            "Quartiles.q3": 4,
             "KolmogorovSmirnov": "This needs a reference profile.",
         }
     }
@@ -78,3 +81,12 @@ def test_tags_are_stored_but_not_shown():
     assert (stored.get_tags(), stored.get_tag("day").value) == ({"model": "m1", "day": "monday"}, "monday")
     assert "monday" not in json.dumps(stored.to_json())
     assert stored.get_dataset_metric(MetricMetadata(RowCount)).values == {"rows_count": 1}
+
+
+def test_a_profile_of_the_first_format_opens_whole():
+    """It holds every kind of state. Its figures were stored beside it when it was written."""
+    stored = Profile.unmarshall((HERE / "stored" / "version-1.bin").read_bytes())
+    assert stored.to_json(stored, Version.V1) == close(
+        json.loads((HERE / "stored" / "version-1.json").read_text())
+    )
+    assert stored.merge(stored).read(None, "RowCount") == 8

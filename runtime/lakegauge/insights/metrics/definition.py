@@ -57,6 +57,8 @@ class Metric:
     variables: Mapping[str, Variable] | Callable[..., Mapping[str, Variable]]
     read: Callable[..., Any]
     """Gives a value, or a tuple of one per variable. Its keyword-only parameters are the metric's options."""
+    folds: Callable[..., Sequence[Fold]] = lambda subject, **options: ()
+    """What the scan must compute beside the profile, given the feature's name or the dataset's schema."""
 
     def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The options, checked and with their defaults."""
@@ -83,19 +85,15 @@ class Metric:
 
 
 class FeatureMetric(Metric):
-    """Read from a `Feature`."""
+    """Read from a `Feature`, and the state of each of the metric's folds."""
 
 
 class DriftMetric(FeatureMetric):
     """Read from a `Feature` and the same feature of the reference profile."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class DatasetMetric(Metric):
     """Read from a `Dataset`."""
-
-    folds: Callable[..., Sequence[Fold]] = lambda schema, **options: ()
-    """From the schema and the options, what the scan must compute for this metric."""
 
 
 @dataclass(frozen=True)

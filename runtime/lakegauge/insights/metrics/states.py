@@ -45,6 +45,18 @@ class Repeats:
 
 
 @dataclass(frozen=True)
+class Examples:
+    """The first few distinct values. A sketch keeps none of a column in which no value is frequent."""
+
+    values: tuple[str, ...]
+    most: int
+    measure: Literal["examples"] = "examples"
+
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(tuple(dict.fromkeys(self.values + other.values))[: self.most], self.most)
+
+
+@dataclass(frozen=True)
 class Confusion:
     """Rows by true label, then by predicted label. It is given up past `LABEL_LIMIT` labels."""
 
@@ -98,11 +110,11 @@ class Conflicts:
         pairs, inputs = self.distinct_pairs.estimate(), self.distinct_inputs.estimate()
         slack = DISTINCT_ERROR * (pairs + inputs)
         estimate = sampled / len(self.inputs) * pairs
-        return round(np.clip(estimate, pairs - inputs - slack, pairs - inputs + slack))
+        return round(min(max(estimate, pairs - inputs - slack), pairs - inputs + slack))
 
 
 State = Annotated[
-    Derived | Repeats | Confusion | Conflicts | Pearson | CramersV | CorrelationRatio,
+    Derived | Repeats | Examples | Confusion | Conflicts | Pearson | CramersV | CorrelationRatio,
     Field(discriminator="measure"),
 ]
 

@@ -11,7 +11,6 @@ from lakegauge.insights.casting import spell_as
 from lakegauge.insights.metrics.definition import MetricError, Noted
 from lakegauge.insights.schema import DataType, FeatureType
 from lakegauge.metrics import Column
-from lakegauge.metrics.duplicates import RowSample
 from lakegauge.metrics.moments import Moments
 
 Label = Annotated[str, BeforeValidator(str)]
@@ -26,7 +25,6 @@ class Feature:
     """Of the cells that cast to the declared type."""
     types_seen: Mapping[str, int]
     """The cells that did not, or all those of an OBJECT, by the type that they look like."""
-    repeats: RowSample | None = None
 
     @property
     def misfits(self) -> int:

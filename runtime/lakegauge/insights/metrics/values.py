@@ -1,13 +1,18 @@
 """Metrics of a feature of any type: how many values it has, and which."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Annotated
 
+import pyarrow as pa
 from pydantic import Field, PositiveInt
 
 from lakegauge.insights.metrics.definition import AMOUNT, COUNT, FLAG, NAME, REAL, FeatureMetric, Noted
+from lakegauge.insights.metrics.states import Examples, Repeats
 from lakegauge.insights.metrics.subjects import Feature, Label, ratio, real
 from lakegauge.insights.schema import DataType
+from lakegauge.metrics.cells import cell_hashes
+from lakegauge.metrics.duplicates import Duplicates, RowSample
 
 _MODES_SHOWN = 2
 _TYPES = {
@@ -38,24 +43,49 @@ def _types(feature: Feature) -> tuple[int, ...]:
     return tuple(counts[kind] for kind in _TYPES)
 
 
-def _duplicates(feature: Feature) -> Noted:
+@dataclass(frozen=True)
+class Copies:
+    feature: str
+
+    def __call__(self, batch: pa.Table) -> Repeats:
+        return Repeats(RowSample.of(cell_hashes(batch[self.feature].drop_null())))
+
+
+@dataclass(frozen=True)
+class FirstValues:
+    feature: str
+    most: int
+
+    def __call__(self, batch: pa.Table) -> Examples:
+        first = batch[self.feature].drop_null().slice(0, self.most).unique()
+        return Examples(tuple(map(str, first.to_pylist())), self.most)
+
+
+def _duplicates(feature: Feature, copies: Repeats) -> Noted:
     column = feature.column
-    repeats, exact = column.count - (column.distinct or 0), column.exact
-    if not exact and feature.repeats:  # Rows less an estimate of the distinct ones would invent duplicates.
-        sampled = feature.repeats.duplicates()
-        repeats, exact = sampled.rows, sampled.exact
-    return Noted((repeats, _percent(repeats, column.count)), {} if exact else {"exact": False})
+    if column.exact:
+        repeats = Duplicates(column.count - (column.distinct or 0), exact=True)
+    else:  # Rows less an estimate of the distinct ones would invent duplicates.
+        repeats = copies.sample.duplicates()
+    return Noted(
+        (repeats.rows, _percent(repeats.rows, column.count)), {} if repeats.exact else {"exact": False}
+    )
 
 
-def _top(feature: Feature, *, k: PositiveInt = 10) -> Noted:
-    top = feature.column.commonest()[:k]
-    counts = [least for _, least, _ in top]
-    names = [str(feature.column.type.value(raw)) for raw, _, _ in top]
-    return feature.noting_estimates((names, counts, list(counts), [most for _, _, most in top]))
+def _top(feature: Feature, examples: Examples, *, k: PositiveInt = 10) -> Noted:
+    column = feature.column
+    bounds = {str(column.type.value(raw)): (least, most) for raw, least, most in column.commonest()[:k]}
+    for value in () if column.exact else examples.values:
+        bounds.setdefault(value, (1, column.count_error))
+    names = list(bounds)[:k]
+    least, most = ([bounds[name][side] for name in names] for side in (0, 1))
+    return feature.noting_estimates((names, list(least), least, most))
 
 
-def _mode(feature: Feature) -> Noted:
+def _mode(feature: Feature, examples: Examples) -> Noted:
     counts = feature.categories()
+    if not counts and feature.column.count_error == 1:  # every value occurs once
+        counts = dict.fromkeys(examples.values, 1)
     most = max(counts.values(), default=0)
     return feature.noting_estimates([name for name, rows in counts.items() if rows == most][:_MODES_SHOWN])
 
@@ -99,14 +129,22 @@ DuplicateCount = FeatureMetric(
     "The values that repeat an earlier one.",
     {"count": AMOUNT, "percentage": REAL},
     _duplicates,
+    lambda name: [Copies(name)],
 )
 TopKFrequentElements = FeatureMetric(
     "TopKFrequentElements",
     "The commonest values, and bounds on how often each occurs.",
     {"categories": NAME.list} | dict.fromkeys(["estimate", "lower_bound", "upper_bound"], AMOUNT.list),
     _top,
+    lambda name, k: [FirstValues(name, k)],
 )
-Mode = FeatureMetric("Mode", "The commonest value, or two of those that tie.", {"mode": NAME.list}, _mode)
+Mode = FeatureMetric(
+    "Mode",
+    "The commonest value, or two of those that tie.",
+    {"mode": NAME.list},
+    _mode,
+    lambda name: [FirstValues(name, _MODES_SHOWN)],
+)
 IsConstantFeature = FeatureMetric(
     "IsConstantFeature",
     "Whether there is just one value.",

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from pydantic import InstanceOf
+from pydantic import Field, InstanceOf
 
 from lakegauge.insights.component import AnyCase, Component
 from lakegauge.insights.metrics.definition import MetricError
@@ -51,7 +51,7 @@ class InsightsTest(Component):
     __test__ = False
     test_type: ClassVar[str]
 
-    user_defined_tags: dict[str, str] = {}
+    user_defined_tags: dict[str, str] = Field({}, kw_only=True)
 
     @property
     @abstractmethod
@@ -79,6 +79,8 @@ class InsightsTest(Component):
             tags |= {"metric_key": metric_key} | ({"feature_name": feature_name} if feature_name else {})
         return TestResult(
             name=type(self).__name__,
+            feature_name=feature_name,
+            metric_key=metric_key,
             claim=outcome.claim,
             seen=outcome.seen,
             status=status,

@@ -3,9 +3,9 @@
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 
 from lakegauge.insights.component import Component
 from lakegauge.insights.metrics.definition import MetricError
@@ -80,7 +80,7 @@ class TestLessThan(PredicateTest):
 
 
 class TestIsBetween(PredicateTest):
-    rhs: tuple[Selector | Number, Selector | Number]
+    rhs: Annotated[list[Selector | Number], Field(min_length=2, max_length=2)]
     strictly: bool = False
 
     def compare(self, actual: Any, expected: Any) -> tuple[bool, str]:
@@ -133,7 +133,7 @@ class TestDeviation(PredicateTest):
 
 
 def _resolve(operand: Any, context: ProfileTestContext) -> Any:
-    if isinstance(operand, tuple):
+    if isinstance(operand, list):
         return [_resolve(bound, context) for bound in operand]
     if isinstance(operand, Selector):
         return context.read(operand.profile_source, operand.feature_name, operand.metric_key)

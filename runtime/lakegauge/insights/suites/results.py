@@ -32,6 +32,8 @@ class TestResult:
     __test__ = False
 
     name: str
+    feature_name: str | None
+    metric_key: str
     claim: str
     seen: str
     """For an error, why the test could not run. Neither this nor the claim holds text from the data."""
@@ -46,8 +48,15 @@ class TestResult:
         return f"Expected {self.claim}; found: {self.seen}"
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: value for name, value in asdict(self).items() if name not in ("claim", "seen")}
-        return fields | {"description": self.description, "status": self.status.value}
+        return {
+            "name": self.name,
+            "description": self.description,
+            "status": self.status.value,
+            "test_config": dict(self.test_config),
+            "test_assertion_info": asdict(self.test_assertion_info),
+            "user_defined_tags": dict(self.user_defined_tags),
+            "system_tags": dict(self.system_tags),
+        }
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,140 @@
+"""The grammar: what it refuses, how it is written back, and the tests built in Python."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from lakegauge import insights
+from lakegauge.errors import SpecError
+from lakegauge.insights.config_reader import builder_for
+from lakegauge.spec import parse_spec
+from tests.runtime.insights.helpers import feature, metrics, schema
+
+CONFIGS = sorted((Path(__file__).parent / "cases").glob("*/*config.json"))
+
+
+def of_x(*tests):
+    return {"test_config": {"feature_metric_tests": [{"feature_name": "x", "tests": list(tests)}]}}
+
+
+@pytest.mark.parametrize(
+    ("sections", "message"),
+    [
+        (
+            {"reader": {"type": "CSVSparkDataReader"}},
+            "reader: The reader 'CSVSparkDataReader' is not supported",
+        ),
+        ({"reader": {"type": "CSVNativeDataReader"}}, "reader: .*give a file_path or a data_source"),
+        (
+            {"reader": {"type": "ADWDaskDataReader", "params": {"sql_query": "", "partition_size": "big"}}},
+            "'big' is no size",
+        ),
+        ({"reader": "data.csv"}, "reader: this must be an object"),
+        ({"engine_detail": {"engine_name": "spark"}}, "engine_detail: .*'native' or 'dask'"),
+        (
+            {"post_processors": [{"type": "SaveMetricOutputAsJsonPostProcessor"}]},
+            "'SaveMetricOutputAsJsonPostProcessor' is not",
+        ),
+        (
+            {"input_schema": {"x": {"data_type": "REAL", "variable_type": "continuous"}}},
+            r"input_schema\.x: .*'INTEGER'",
+        ),
+        ({"input_schema": {}}, "no input_schema"),
+        ({"feature_metrics": {"x": metrics("Maen")}}, r"feature_metrics\.x\[0\]: .*Did you mean 'Mean'"),
+        ({"feature_metrics": {"x": ["Mean"]}}, r"feature_metrics\.x\[0\]: this must be an object"),
+        ({"feature_metrics": {"xx": metrics("Mean")}}, "no column 'xx'. Did you mean 'x'"),
+        ({"feature_metrics": {"x": metrics("Percentiles")}}, "percentile_values: Field required"),
+        ({"feature_metrics": {"x": metrics(("JensenShannon", {"bin": [2, 1]}))}}, "in rising order"),
+        ({"feature_metrics": {"x": metrics("RowCount")}}, "RowCount belongs under dataset_metrics"),
+        ({"dataset_metrics": metrics("R2Score")}, "one feature of column_type TARGET"),
+        (of_x({"test_name": "TestIsBig"}), r"tests\[0\]: The test 'TestIsBig' is not supported"),
+        (
+            of_x({"test_name": "TestIsBetween", "metric_key": "Min", "threshold_value": [1]}),
+            "at least 2 items",
+        ),
+        (of_x({"test_name": "TestLessThan", "metric_key": "Min", "threshold_value": "low"}), "number"),
+        (of_x({"test_name": "TestLessThan", "threshold_value": 1}), "metric_key"),
+    ],
+)
+def test_a_mistake_is_named_with_its_place(sections, message):
+    with pytest.raises(SpecError, match=message):
+        builder_for({"input_schema": schema(x="float")} | sections).build()
+
+
+def test_a_custom_metric_class_is_named():
+    with pytest.raises(SpecError, match="Halved is a custom metric class"):
+        insights.MetricMetadata(klass=type("Halved", (), {}))
+
+
+@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_written_config_loads_as_the_same_run(path):
+    builder = insights.InsightsConfigReader(path).get_builder()
+    written = json.loads(insights.InsightsConfigWriter(builder).to_json("monitor-1", {"storage_type": "x"}))
+    assert written["monitor_id"] == "monitor-1"
+    assert builder_for(written).build() == builder.build()
+
+
+def test_tests_built_in_python_run_on_existing_profiles():
+    wanted = "Mean", "Max", "Count", "Mode"
+    context = insights.ProfileTestContext(
+        feature([2, 4, None], "float", *wanted), feature([1, 3], "float", *wanted)
+    )
+    mean, most, mode = (
+        insights.FeatureMetricSelector(insights.ProfileSource.CURRENT, "x", key)
+        for key in ("Mean", "Max", "Mode")
+    )
+    earlier = insights.FeatureMetricSelector(insights.ProfileSource.REFERENCE, "x", "Mean")
+    builder = insights.InsightsTestBuilder().with_context(context).with_user_defined_tags({"suite": "s"})
+    builder.add_test(insights.TestIsBetween(lhs=mean, rhs=[earlier, most]))
+    builder.add_test(insights.TestIsComplete(feature_name="x"))
+    builder.add_test(insights.TestLessThan(lhs=mode, rhs=1))
+    results = builder.build().run()
+    by_status = results.group_tests_by(insights.GroupByKey.TEST_STATUS_KEY)
+    assert {status: [each.name for each in group] for status, group in by_status.items()} == {
+        "PASSED": ["TestIsBetween"],
+        "FAILED": ["TestIsComplete"],
+        "ERROR": ["TestLessThan"],
+    }
+    assert (builder.get_test_count(), results.user_defined_tags) == (3, {"suite": "s"})
+
+
+def test_a_configs_tests_run_on_existing_profiles(tmp_path):
+    tests = [
+        {"test_name": "TestStringEquals", "metric_key": "DateTimeMax.datetime_max", "threshold_value": day}
+        for day in ("2024-02-01 00:00:00", "2024-02-02 00:00:00")
+    ]
+    (tmp_path / "tests.json").write_text(json.dumps(of_x(*tests), indent="\t"))
+    context = insights.ProfileTestContext(feature(["2024-02-01"], "datetime", "DateTimeMax"))
+    results = insights.InsightsConfigReader(tmp_path / "tests.json").get_test_builder(context).build().run()
+    assert [each.status for each in results.test_results] == ["PASSED", "FAILED"]
+
+
+@pytest.mark.parametrize("wrap", [lambda config: config, lambda config: {"insights": config}])
+def test_no_credentials_enter_a_spec(wrap):
+    source = {
+        "type": "OCIObjectStorageDataSource",
+        "params": {"file_path": "oci://b@n/x", "storage_options": {"k": "hush"}},
+    }
+    config = {
+        "input_schema": schema(auth="string"),
+        "reader": {"type": "CSVNativeDataReader", "params": {"data_source": source}},
+        "post_processors": [
+            {"type": "OCIMonitoringPostProcessor", "params": {"auth": {"profile_name": "hush"}}}
+        ],
+    }
+    spec = parse_spec({"datasets": {"d": {"monitor": wrap(config)}}})
+    assert "hush" not in spec.model_dump_json()
+    assert spec.datasets["d"].monitor.insights["input_schema"] == config["input_schema"]
+    assert parse_spec(json.loads(spec.model_dump_json())) == spec
+
+
+def test_in_a_spec_paths_start_from_the_configs_folder(tmp_path):
+    reader = {"type": "CSVNativeDataReader", "params": {"file_path": ["a.csv", "oci://b@n/c.csv"]}}
+    (tmp_path / "monitors").mkdir()
+    (tmp_path / "monitors" / "m.json").write_text(json.dumps({"reader": reader}))
+    monitor = parse_spec({"datasets": {"d": {"monitor": "monitors/m.json"}}}, tmp_path).datasets["d"].monitor
+    assert monitor.insights["reader"]["params"]["file_path"] == [
+        f"{tmp_path}/monitors/a.csv",
+        "oci://b@n/c.csv",
+    ]
