@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lakegauge.checks import measures, wording
-from lakegauge.checks.claims import CannotTellError, Claim
+from lakegauge.checks.claims import Claim
 from lakegauge.checks.measures import Floats
 from lakegauge.checks.names import is_calendar, is_id
 from lakegauge.checks.schema import is_alike, namesake
@@ -84,10 +84,11 @@ def _value_drift(
     check: Check, now: Column, then: Column, limits: dict[str, float], alpha: float
 ) -> Iterator[Finding]:
     claim = Claim(check, "drift", "the baseline's distribution")
-    try:
-        _require_comparable(now, then)
-    except CannotTellError as reason:
-        yield claim.undecided(reason)
+    if obstacle := _obstacle(now, then):
+        yield claim.undecided(obstacle)
+        return
+    if not is_alike(now, then):
+        yield claim.decided(False, f"the type went from {then.type} to {now.type}", rows=now.count)
         return
     found = drift_measures(now, then)
     for measure, limit in limits.items():
@@ -103,15 +104,12 @@ def _value_drift(
         yield claim.decided(not drifted, seen, value=size, rows=now.finite, measures=found)
 
 
-def _require_comparable(now: Column, then: Column) -> None:
+def _obstacle(now: Column, then: Column) -> str | None:
     if now.sensitive or then.sensitive:
-        raise CannotTellError("a sensitive column keeps only counts")
+        return "a sensitive column keeps only counts"
     if not now.finite or not then.finite:
-        raise CannotTellError(f"the column has no values in the {'baseline' if now.finite else 'load'}")
-    if "nested" in (now.type.kind, then.type.kind):
-        raise CannotTellError("the column is nested")
-    if not is_alike(now, then):
-        raise CannotTellError(f"the column's type was {then.type} and is {now.type}")
+        return f"the column has no values in the {'baseline' if now.finite else 'load'}"
+    return "the column is nested" if "nested" in (now.type.kind, then.type.kind) else None
 
 
 def _ordered_shift(now: Column, then: Column, alpha: float) -> tuple[bool, float, str]:

@@ -46,7 +46,7 @@ class RowRule:
     def __post_init__(self) -> None:
         if self.name == "matches":
             try:
-                self._matches(pa.array([""]), ColumnType("string"))
+                pc.match_substring_regex(pa.array([""]), self.check.matches)
             except pa.ArrowInvalid as error:
                 raise SpecError(
                     f"The pattern for {self.check.column!r} is not in RE2's syntax, which has no look-around "

@@ -46,18 +46,17 @@ def check(
     json: JsonOption = False,
 ) -> None:
     """Run a monitor once, on all of its source. Exits with 1 if a check failed, 2 if one could not run."""
-    from lakegauge.gauging.checking import as_profile, check_monitor
+    from lakegauge.gauging.checking import check_monitor
     from lakegauge.spec import Monitor, load_monitor
 
     declared = load_monitor(monitor)
-    earlier = None if baseline is None else as_profile(baseline, engine)
     if isinstance(declared, Monitor):
         rows = source or _declared_source(declared, spec)
-        verdict = check_monitor(declared, rows, baseline=earlier, sample=sample, engine=engine)
+        verdict = check_monitor(declared, rows, baseline=baseline, sample=sample, engine=engine)
     else:
         from lakegauge.insights.verdicts import check_config
 
-        verdict = check_config(declared.insights, source=source, baseline=earlier, engine=engine)
+        verdict = check_config(declared.insights, source=source, baseline=baseline, engine=engine)
     _report(verdict, monitor.stem, html, junit, json=json)
 
 

@@ -121,15 +121,11 @@ def _as_discreet_as(load: Profile, setting: Setting, *, redact: bool) -> Setting
     sensitive = {name.casefold() for name, column in load.columns.items() if column.sensitive}
 
     def discreet(earlier: Profile) -> Profile:
-        return earlier.withholding(name for name in earlier.columns if name.casefold() in sensitive)
+        kept = earlier.withholding(name for name in earlier.columns if name.casefold() in sensitive)
+        return kept.redacted() if redact else kept
 
-    baseline = setting.baseline and discreet(setting.baseline)
-    return replace(
-        setting,
-        baseline=baseline.redacted() if baseline and redact else baseline,
-        history=setting.history
-        and [replace(each, profile=discreet(each.profile)) for each in setting.history],
-    )
+    history = setting.history and [replace(each, profile=discreet(each.profile)) for each in setting.history]
+    return replace(setting, baseline=setting.baseline and discreet(setting.baseline), history=history)
 
 
 def _with_history(setting: Setting, history: History, at: datetime | None) -> Setting:

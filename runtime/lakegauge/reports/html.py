@@ -6,7 +6,7 @@ from html import escape
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from lakegauge.checks import Status, Verdict
+from lakegauge.checks import Status, Verdict, wording
 from lakegauge.checks.schema import namesake
 from lakegauge.checks.verdict import gravity, worst
 from lakegauge.metrics import Column, Profile
@@ -35,6 +35,7 @@ def render(subject: Verdict | Profile, title: str = "") -> str:
         cards=sorted(cards, key=lambda card: -gravity(card.status)),
         anchors={card.name: card.anchor for card in cards},
         facts=facts,
+        counted=wording.counted,
         timeline=charts.timeline,
     )
 

@@ -1,0 +1,132 @@
+import json
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import lakegauge
+from tests.runtime.checks.helpers import profile_of, result, titles
+
+NOW = datetime(2013, 2, 9, 12, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("figure", "value"),
+    [
+        *{"count": 5, "nulls": 3, "null_share": 0.375, "distinct": 3, "zeros": 2, "sum": 10}.items(),
+        *{"min": 0, "max": 4, "mean": 2, "stddev": 2, "skewness": 0, "nans": 0}.items(),
+    ],
+)
+def test_a_bound_holds_up_to_the_figure_itself(figure, value):
+    def status(**bounds):
+        return result({"column": "x", figure: bounds}, x=[0, 0, 2, 4, 4, None, None, None]).status
+
+    assert status(min=value, max=value) == "passed"
+    assert status(min=value + 0.001) == "failed"
+
+
+def test_a_finding_says_what_was_expected_and_seen_and_how_many_rows():
+    finding = result({"column": "x", "null_share": {"max": 0.1}}, x=[1, None, None, 2, 3])
+    assert (finding.expected, finding.seen, finding.rows) == ("at most 10%", "40% (2 of 5 rows)", 2)
+
+
+def test_rounding_never_hides_a_fault():
+    assert result({"column": "x", "max": {"max": 1}}, x=[1.00001]).seen == "1.00001"
+
+
+def test_quantiles_are_bounded_by_nearest_rank():
+    check = {"column": "x", "quantiles": {0.25: {"min": 25, "max": 25}, 0.75: {"max": 74}}}
+    assert titles(lakegauge.check(pa.table({"x": range(1, 101)}), [check])) == ["x quantile 0.75"]
+
+
+@pytest.mark.parametrize(
+    ("values", "holds", "breaks"),
+    [
+        ([1234567890123456789], 1234567890123456789, 1234567890123456788),
+        ([Decimal("0.30")], 0.3, "0.29999999999999999999"),
+        ([date(2013, 2, 8)], "2013-02-08", date(2013, 2, 7)),
+        ([NOW], "2013-02-09T07:00-05:00", "2013-02-09 11:59"),
+    ],
+)
+def test_limits_are_compared_exactly(values, holds, breaks):
+    assert result({"column": "x", "max": {"max": holds}}, x=values).status == "passed"
+    assert result({"column": "x", "max": {"max": breaks}}, x=values).status == "failed"
+
+
+def test_a_limit_within_an_estimates_error_is_too_close_to_call():
+    profile = profile_of(x=np.arange(50_000))
+
+    def status(**check):
+        return lakegauge.check(profile, [{"column": "x", **check}]).status
+
+    assert [status(distinct={"min": n}) for n in (40_000, 49_900, 60_000)] == ["passed", "unknown", "failed"]
+    medians = [status(quantiles={0.5: {"max": n}}) for n in (26_000, 25_000, 24_000)]
+    assert medians == ["passed", "unknown", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("check", "values", "reason"),
+    [
+        ({"mean": {"max": 1}}, ["a"], "string"),
+        ({"mean": {"max": 1}}, pa.nulls(2, pa.int64()), "no values"),
+        ({"max": {"max": "soon"}}, [date(2020, 1, 1)], "ISO 8601"),
+        ({"max": {"max": 20200101}}, [date(2020, 1, 1)], "ISO 8601"),
+        ({"max": {"max": "many"}}, [1], "as numbers"),
+        ({"fresh_within": "1d"}, ["2020-01-01"], "not date or timestamp"),
+        ({"drift": {}}, [1], "no baseline"),
+    ],
+)
+def test_what_cannot_be_evaluated_is_unknown_even_as_a_warning(check, values, reason):
+    verdict = lakegauge.check(pa.table({"x": values}), [{"column": "x", "severity": "warning", **check}])
+    assert (verdict.status, verdict.exit_code) == ("unknown", 2)
+    assert reason in verdict.findings[0].seen
+
+
+def test_the_worst_result_decides_and_comes_first():
+    checks = [
+        {"rows": {"min": 9}, "severity": "warning"},
+        {"column": "x", "type": "string"},
+        {"column": "x", "fresh_within": "1d"},
+    ]
+    verdict = lakegauge.check(pa.table({"x": [1]}), checks)
+    assert verdict.summary == "x type failed; x fresh_within not evaluated; rows warned"
+    assert json.loads(json.dumps(verdict.to_dict(), allow_nan=False))["status"] == "failed"
+
+
+def test_an_empty_load_passes_only_where_that_is_allowed():
+    empty, complete = pa.table({"x": pa.array([], pa.int64())}), {"column": "x", "nulls": {"max": 0}}
+    verdict = lakegauge.check(empty, [complete, {"rows": {"max": 10}}])
+    assert verdict.status == "failed"
+    assert "no rows were examined" in verdict.findings[0].seen
+    assert lakegauge.check(empty, [complete, {"rows": {"min": 0}}]).status == "passed"
+
+
+def test_an_age_of_zero_is_a_value_and_not_a_missing_one():
+    checks = [
+        {"column": "x", "fresh_within": "3h", "severity": "warning"},
+        {"column": "x", "fresh_within": "24h"},
+    ]
+
+    def verdict(hours):
+        return lakegauge.check(pa.table({"x": [NOW - timedelta(hours=hours)]}), checks, now=NOW)
+
+    assert verdict(0).results[0].value == 0
+    assert [verdict(hours).status for hours in (0, 4, 25)] == ["passed", "warning", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("values", "now", "hours"),
+    [
+        ([date(2013, 2, 8)], NOW, 12),
+        ([datetime(2013, 2, 9, 6)], NOW.astimezone(ZoneInfo("America/New_York")), 1),
+        ([datetime(2013, 2, 1, 12), datetime(9999, 12, 31)], NOW, 8 * 24),
+    ],
+    ids=["a date lasts until its day ends", "no zone is the clock's zone", "a placeholder is not news"],
+)
+def test_age(values, now, hours):
+    assert (
+        result({"column": "x", "fresh_within": "1d"}, x=values, options={"now": now}).value == hours * 3_600
+    )

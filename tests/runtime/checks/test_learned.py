@@ -1,0 +1,156 @@
+from datetime import datetime, timedelta
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+
+import lakegauge
+from lakegauge.checks import PastLoad
+from lakegauge.checks.history import worth_reading
+from lakegauge.checks.learned.bands import Point, learn_band
+from tests.benchmarks import daily_loads, faults, replay
+from tests.runtime.checks.helpers import profile_of, titles
+
+MONDAY = datetime(2024, 1, 1)
+
+
+@cache
+def shop():
+    loads = daily_loads.orders(days=35, size=600)
+    return loads, [lakegauge.profile(load).redacted() for load in loads]
+
+
+@cache
+def of_size(rows):
+    return profile_of(x=np.linspace(0, 1, rows))
+
+
+def volume(rows, past, **options):
+    history = [of_size(each) if isinstance(each, int) else each for each in past]
+    return lakegauge.check(of_size(rows), history=history, **options)
+
+
+def changed(name, change, share=1.0):
+    def fault(load, rng):
+        hit = pa.array(rng.random(len(load)) < share)
+        return faults.put(load, name, pc.if_else(hit, change(load[name]), load[name]))
+
+    return fault
+
+
+def test_a_growing_shop_with_quiet_weekends_ids_and_dates_is_calm():
+    _, profiles = shop()
+    for day in (8, 12, 19, *range(28, 35)):
+        assert lakegauge.check(profiles[day], history=profiles[:day]).findings == []
+
+
+@pytest.mark.parametrize(
+    ("title", "fault"),
+    [
+        ("rows", lambda load, rng: load.slice(0, len(load) // 2)),
+        ("duplicate_rows", faults.repeat_rows),
+        ("order_id duplicates", changed("order_id", lambda ids: pc.bit_wise_or(ids, 1), 0.3)),
+        ("store null_share", changed("store", lambda _: pa.scalar(None, pa.string()), 0.05)),
+        ("amount scale", changed("amount", lambda amounts: pc.multiply(amounts, 2.2))),
+        ("amount range", changed("amount", lambda _: 1e7, 0.005)),
+        ("amount values", changed("amount", lambda _: float("nan"), 0.05)),
+        ("amount values", changed("amount", lambda _: 9.99, 0.2)),
+        ("quantity range", changed("quantity", lambda _: -1, 0.03)),
+        ("order_id scale", changed("order_id", lambda ids: pc.multiply(ids, 100))),
+        ("placed_at range", changed("placed_at", lambda _: pa.scalar(0, pa.timestamp("s")), 0.01)),
+        ("store categories", lambda load, rng: load.filter(pc.not_equal(load["store"], "KIOSK"))),
+        ("store new values", changed("store", lambda _: "OTHER", 0.05)),
+        ("is_gift categories", changed("is_gift", pc.invert)),
+        ("reference text shape", changed("reference", pc.utf8_lower, 0.05)),
+        ("product text shape", changed("product", lambda codes: pc.utf8_slice_codeunits(codes, 0, 6))),
+    ],
+)
+def test_a_fault_is_a_warning_that_names_its_cause(title, fault):
+    loads, profiles = shop()
+    verdict = lakegauge.check(fault(loads[30], np.random.default_rng(0)), history=profiles[:30], redact=True)
+    assert verdict.status == "warning"
+    assert title in titles(verdict)
+
+
+def test_real_flights():
+    score = replay.replay(daily_loads.dated_flights()[:64], faults.COMMON, seeds=[1])
+    assert score.false_alarms == {}
+    assert score.caught.total() >= score.days - 1 >= 28
+
+
+def test_a_table_that_is_read_whole_may_grow_but_not_shrink():
+    sizes = [1_000 + 150 * day for day in range(20)]
+    assert volume(4_000, sizes).status == "passed"
+    assert titles(volume(2_500, sizes)) == ["rows"]
+
+
+def test_with_too_little_history_it_passes_and_says_so():
+    verdict = volume(5, [1_000] * 6)
+    assert verdict.status == "passed"
+    assert "still learning" in verdict.notes[0]
+    assert volume(5, [1_000] * 7).status == "warning"
+
+
+def test_a_jump_does_not_hide_in_its_own_history():
+    band = learn_band([Point(day, day, rows) for day, rows in enumerate([99, 100, 101])], Point(3, 3, 125), 0)
+    assert band.holds(102)
+    assert not band.holds(125)
+    assert titles(volume(125, [99, 100, 101] * 3)) == ["rows"]
+
+
+def test_past_incidents_do_not_widen_the_limits():
+    past = [1_000, 1_020, 980, 400, 1_010, 990, 1_000] + [1_000, 400, 1_020, 980, 1_010, 990, 1_005]
+    assert titles(volume(400, [*past, 1_000, 995])) == ["rows"]
+    assert volume(1_000, [*past, 400]).status == "passed"
+
+
+def test_weekdays_are_read_from_the_times_even_with_days_missing():
+    days = [MONDAY + timedelta(days=day) for day in range(28) if day not in (3, 10, 16)]
+    history = [PastLoad(of_size(300 if day.weekday() > 4 else 1_000), day) for day in days]
+    monday, saturday = MONDAY + timedelta(days=28), MONDAY + timedelta(days=33)
+    statuses = [volume(rows, history, at=at).status for at in (monday, saturday) for rows in (1_000, 300)]
+    assert statuses == ["passed", "warning", "warning", "passed"]
+
+
+def test_chance_is_allowed_for_in_a_small_load():
+    def load(rows, nulls):
+        return profile_of(x=[None] * nulls + [1] * (rows - nulls))
+
+    assert lakegauge.check(load(20, 2), history=[load(20, 0)] * 10).status == "passed"
+    assert lakegauge.check(load(2_000, 200), history=[load(2_000, 0)] * 10).status == "warning"
+
+
+@pytest.mark.parametrize("status", ["warning", "passed"])
+def test_a_lasting_fault_does_not_become_normal(status):
+    history = [1_000] * 10 + [PastLoad(of_size(400), status=status)] * 40
+    assert titles(volume(400, history)) == ["rows"]
+
+
+def test_accepting_a_load_makes_it_the_new_normal():
+    history = [*[1_000] * 20, PastLoad(of_size(400), status="warning", accepted=True)]
+    assert [volume(rows, history).status for rows in (400, 1_000, 100)] == ["passed", "passed", "warning"]
+    assert [volume(rows, history + [400] * 7).status for rows in (400, 1_000)] == ["passed", "warning"]
+
+
+def test_accepting_a_new_category_makes_it_normal():
+    before, after = profile_of(x=["a", "b"] * 300), profile_of(x=["a", "b", "c"] * 200)
+    history = [*[before] * 20, PastLoad(after, status="warning", accepted=True)]
+    for since in (0, 2, 3, 8):
+        assert lakegauge.check(after, history=history + [after] * since).findings == []
+
+
+def test_a_run_reads_a_bounded_stretch_that_keeps_the_good_loads():
+    loads = [PastLoad(day, status="passed" if day < 500 else "warning") for day in range(1_000)]
+    assert [load.profile for load in worth_reading(loads)] == [*range(444, 500), *range(986, 1_000)]
+
+
+def test_a_load_that_is_still_coming_in_may_be_small_but_not_large():
+    assert [volume(rows, [1_000] * 9, partial=True).status for rows in (100, 3_000)] == ["passed", "warning"]
+
+
+def test_a_declared_figure_that_fails_is_shown_once_with_its_past():
+    (finding,) = volume(400, [1_000] * 9, checks=[{"rows": {"min": 500}}]).findings
+    assert finding.course.values == pytest.approx([1_000] * 9 + [400])
+    assert 400 < finding.course.low < 1_000 < finding.course.high
