@@ -62,7 +62,7 @@ def execute(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
     stack: Annotated[str, typer.Option(metavar="NAME", help="The stack to select.")] = LOCAL_STACK,
 ) -> None:
-    """Run a command against the stand-ins, with a stack selected and LAKEGAUGE_SPEC set once it is deployed."""
+    """Run a command against the stand-ins, with a stack selected and its LAKEGAUGE_SPEC set."""
     from lakegauge_sandbox.environment import sandboxed
     from lakegauge_sandbox.stacks import stack_named_in
 

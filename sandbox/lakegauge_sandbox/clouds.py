@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import date
-from pathlib import Path
 
 from oci.data_catalog import DataCatalogClient
 
-from lakegauge.spec.wiring import REPORTS
 from lakegauge_sandbox import flights
 from lakegauge_sandbox.adw import AdwStandIn
 from lakegauge_sandbox.oci import OciStandIn
@@ -21,7 +19,7 @@ from lakegauge_sandbox.oci.scheduler import fire_schedules
 from lakegauge_sandbox.oci.tenancy import CATALOG, DATABASE, TASK, WORKSPACE
 from lakegauge_sandbox.on_demand import OnDemand
 from lakegauge_sandbox.plugins.home import install_plugins
-from lakegauge_sandbox.project import LOCAL_STACK, Project
+from lakegauge_sandbox.project import Project
 from lakegauge_sandbox.stacks import spec_of
 
 # The local stack's file holds these too.
@@ -69,6 +67,7 @@ class Clouds:
         return self._calls_caused_by(lambda: self.oci.events.emit(event))
 
     def tick(self) -> list[Json]:
+        self._on_demand.run_sync_jobs()
         return self._calls_caused_by(lambda: fire_schedules(self.oci.tenancy, self.oci.functions))
 
     def end_task(self, status: str) -> list[Json]:
@@ -97,14 +96,15 @@ class Clouds:
     def catalog(self) -> dict[str, dict[str, str]]:
         return browse(self.oci.client(DataCatalogClient))
 
-    def save_reports(self, folder: Path) -> None:
-        shutil.rmtree(folder, ignore_errors=True)
-        bucket = self._project.outputs(LOCAL_STACK)["data_bucket"]
-        for name, content in self.oci.storage.contents(bucket).items():
-            if name.startswith(REPORTS):
-                file = folder / name.removeprefix(REPORTS)
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(content)
+    def settle(self) -> list[Json]:
+        """Gives every background call so far, once all have ended."""
+        return [asdict(call) for call in self.oci.functions.settle()]
+
+    def objects(self, bucket: str) -> dict[str, bytes]:
+        return self.oci.storage.contents(bucket)
+
+    def alerts(self) -> list[str]:
+        return [message.body for message in self.oci.notifications.messages]
 
     def _calls_caused_by(self, cause: Callable[[], None]) -> list[Json]:
         since = self.oci.functions.started()

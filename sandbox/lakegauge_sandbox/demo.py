@@ -13,11 +13,12 @@ from rich.padding import Padding
 from rich.text import Text
 
 from lakegauge.errors import LakegaugeError
+from lakegauge.spec.wiring import REPORTS
 from lakegauge_sandbox import control
 from lakegauge_sandbox.environment import sandboxed
 from lakegauge_sandbox.flights import HISTORY
 from lakegauge_sandbox.processes import in_own_session, interrupt_on_termination
-from lakegauge_sandbox.project import Project
+from lakegauge_sandbox.project import LOCAL_STACK, Project
 
 ENTITY = "ADW/ADWUSER01/FLIGHTS"
 STYLES = {"Passed": "green", "Warning": "yellow", "Failed": "red", "Last Update Not Available": "red"}
@@ -64,7 +65,9 @@ def play(project: Project, *, keep: bool) -> None:
             f"lakegauge run flights --from {first} --to {last}",
         )
         _announce(f"What the catalog shows for {ENTITY} after each nightly load")
-        _play_week(control.connect(project, "clouds"), project.sandbox / "reports")
+        clouds = control.connect(project, "clouds")
+        _play_week(clouds)
+        _save_reports(clouds.objects(project.outputs(LOCAL_STACK)["data_bucket"]), project.sandbox)
     except BaseException:
         control.stop(project)
         raise
@@ -92,7 +95,7 @@ def _run(project: Project, step: str, command: str) -> str:
     return output
 
 
-def _play_week(clouds: Any, reports: Path) -> None:
+def _play_week(clouds: Any) -> None:
     console.print("  " + ROW.format("Day", "Task", "Rows", "Data Refresh", "Data Quality"), style="underline")
     waiting = []
     for night in WEEK:
@@ -105,7 +108,13 @@ def _play_week(clouds: Any, reports: Path) -> None:
             if call["status"] != 200:
                 raise LakegaugeError(f"The function failed on {night.day}: {call['reply']}")
         _show(night, rows, clouds.catalog()[ENTITY])
-    clouds.save_reports(reports)
+
+
+def _save_reports(objects: Mapping[str, bytes], folder: Path) -> None:
+    for name, content in objects.items():
+        if name.startswith(REPORTS):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
 
 
 def _show(night: Night, rows: int, shown: Mapping[str, str]) -> None:
@@ -128,7 +137,7 @@ def _say_what_next(project: Project, keep: bool, seconds: float) -> None:
         f"Done in {seconds:.0f} s. The sandbox is {'still up' if keep else 'down again'}. To look around:"
     )
     steps = {
-        f"ls {project.sandbox.name}/reports": "each day's HTML report",
+        f"ls {project.sandbox.name}/{REPORTS}flights": "each day's HTML report",
         **({} if keep else {"lakegauge-sandbox demo --keep": "the same, and leaves the sandbox up for:"}),
         "lakegauge-sandbox catalog": "all that the catalog shows",
         "lakegauge-sandbox exec -- lakegauge history flights": "every verdict",

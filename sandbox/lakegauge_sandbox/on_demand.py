@@ -13,6 +13,7 @@ from lakegauge_sandbox.adw import AdwStandIn
 
 if TYPE_CHECKING:
     from lakegauge_sandbox.aws import AwsStandIn
+    from lakegauge_sandbox.dcat import DbmsDcat
 
 
 class OnDemand(ExitStack):
@@ -23,6 +24,7 @@ class OnDemand(ExitStack):
         self._adw = adw
         self._lock = threading.Lock()
         self._aws: AwsStandIn | None = None
+        self._dcat: DbmsDcat | None = None
         self._started: set[str] = set()
         # Until AWS is started, its clients are sent to a port that refuses them, and not to the real one.
         closed = self.enter_context(socket.socket())
@@ -47,6 +49,11 @@ class OnDemand(ExitStack):
                 starters[kind](self._aws)
                 self._started.add(kind)
 
+    def run_sync_jobs(self) -> None:
+        """Run the Glue syncs that ADW would run on a schedule of its own."""
+        if self._dcat:
+            self._dcat.run_jobs()
+
     def _start_aws(self) -> AwsStandIn:
         from lakegauge_sandbox.aws import AwsStandIn
         from lakegauge_sandbox.dbms_cloud import DbmsCloud
@@ -54,7 +61,7 @@ class OnDemand(ExitStack):
         from lakegauge_sandbox.dcat.example import add_example_lake
 
         aws = self.enter_context(AwsStandIn())
-        DbmsDcat(self._adw, aws, DbmsCloud(self._adw, aws))
+        self._dcat = DbmsDcat(self._adw, aws, DbmsCloud(self._adw, aws))
         add_example_lake(aws)
         self.network |= aws.environment(keys=None)
         self.keys = aws.environment()

@@ -16,7 +16,8 @@ from lakegauge_sandbox.project import LOCAL_STACK, Project
 
 PASSPHRASE = "lakegauge-sandbox"
 SALT = "v1:gkQl6+6BQ7g=:v1:y5xLLo3QIK1j20Oq:7NOO5YtOs5Qab7SZq9krmjZveTCLiQ=="
-PLACEHOLDER = "Not-the-real-secret-1"
+# The ADW stand-in's password, encrypted under the two above.
+STAND_IN_SECRET = {"secure": "v1:n+WNR6gRI9LLRhAk:OG0cmOG4htsycVG0pZnfpaCqkkWeChV/LfyVYqzIpg=="}
 
 
 def stack_named_in(command: Sequence[str]) -> str | None:
@@ -54,8 +55,7 @@ def select(project: Project, stack: str, environment: Mapping[str, str]) -> dict
     if not _is_for_the_sandbox(project, stack):
         copy = scratch / f"{stack}.yaml"
         if not copy.exists() or copy.stat().st_mtime < source.stat().st_mtime:
-            salt = read_yaml(scratch / source.name)
-            copy.write_text(yaml.safe_dump(salt | {"config": _disarmed(project, stack)}))
+            copy.write_text(yaml.safe_dump({"encryptionsalt": SALT, "config": _disarmed(project, stack)}))
         selection["PULUMI_OPTION_CONFIG_FILE"] = str(copy)
     return selection
 
@@ -67,6 +67,7 @@ def _create(project: Project, stack: str, scratch: Path, environment: Mapping[st
         raise LakegaugeError("The Pulumi CLI is not on PATH. Install it, or run `make setup`.")
     scratch.mkdir(exist_ok=True)
     (scratch / "Pulumi.yaml").write_text(yaml.safe_dump({"name": project.name, "runtime": "python"}))
+    (scratch / f"Pulumi.{stack}.yaml").write_text(yaml.safe_dump({"encryptionsalt": SALT}))
     command = [pulumi, "stack", "init", stack, "--no-select"]
     done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True)
     if done.returncode:
@@ -85,7 +86,7 @@ def _config(project: Project, stack: str) -> dict[str, Any]:
 
 
 def _disarmed(project: Project, stack: str) -> dict[str, Any]:
-    """A real stack's configuration, with no secret, and no way to sign in to its real accounts."""
+    """A real stack's configuration, with none of its secrets, and no way to sign in to its real accounts."""
     config = {
         key: _without_secrets(value)
         for key, value in _config(project, stack).items()
@@ -98,7 +99,7 @@ def _disarmed(project: Project, stack: str) -> dict[str, Any]:
 def _without_secrets(value: Any) -> Any:
     match value:
         case {"secure": _}:
-            return PLACEHOLDER
+            return dict(STAND_IN_SECRET)
         case dict():
             return {key: _without_secrets(item) for key, item in value.items()}
         case list():

@@ -82,6 +82,6 @@ def processes_of(project):
     """Every process that a sandbox starts works in its project's folder."""
     return [
         each
-        for each in psutil.process_iter(["cwd"])
+        for each in psutil.process_iter(["cmdline", "cwd"])
         if Path(each.info["cwd"] or "/").is_relative_to(project.root)
     ]

@@ -106,7 +106,7 @@ def test_a_real_stack_is_previewed_from_a_copy_without_its_secrets_or_sign_in(pr
 
     steps = json.loads(project.sandbox("exec", "--", "pulumi", "preview", "--stack=real", "--json").stdout)
 
-    assert steps["config"] == {"tiny:name": "real", "tiny:password": "Not-the-real-secret-1"}
+    assert steps["config"] == {"tiny:name": "real", "tiny:password": "[secret]"}
     assert files_of(project) == before
 
 

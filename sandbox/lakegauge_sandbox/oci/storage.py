@@ -82,7 +82,13 @@ class Storage:
         _require_match(call, stored)
         if call.request.headers.get("if-none-match") == stored.etag:
             return Response(status=304)
-        response = Response(stored.content, headers={"etag": stored.etag}, content_type=stored.content_type)
+        headers = {
+            "etag": stored.etag,
+            "version-id": stored.etag,
+            "accept-ranges": "bytes",
+            "storage-tier": "Standard",
+        }
+        response = Response(stored.content, headers=headers, content_type=stored.content_type)
         response.last_modified = stored.modified
         if wanted := call.request.range:
             span = wanted.range_for_length(len(stored.content))
