@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
+from lakegauge.cloud.aws import stored_keys
+from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.readers.addresses import reader_at
 from lakegauge.readers.files import FileReader
@@ -48,10 +50,18 @@ def open_reader(source: object) -> Reader:
     )
 
 
-def declared_reader(source: Source, warehouses: Mapping[str, Warehouse]) -> Reader:
-    """The reader that a monitor's `source` describes."""
+def declared_reader(
+    source: Source, warehouses: Mapping[str, Warehouse], secrets: Secrets | None = None
+) -> Reader:
+    """The reader that a monitor's `source` describes. AWS keys in `secrets` win over the ambient ones."""
     if source.path is not None:
-        return reader_at(source.path, source)
+        keys = stored_keys(secrets, "aws") if secrets and source.path.startswith("s3://") else None
+        for_s3fs = keys and {
+            "key": keys.access_key_id,
+            "secret": keys.secret_access_key,
+            "token": keys.session_token,
+        }
+        return reader_at(source.path, source, for_s3fs)
     if source.warehouse is None:
         raise SpecError(f"The table {source.table} needs a warehouse. Name one in the monitor's source.")
     if source.warehouse not in warehouses:

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.readers.files import FileReader
+from lakegauge.readers.locations import StorageOptions
 from lakegauge.readers.queries import QueryReader
 from lakegauge.readers.scan import Reader
 from lakegauge.spec.documents import validate
@@ -15,7 +16,9 @@ _WITH_OPTIONS = re.compile(r"(.+?)\?(\w+=[^&]*(?:&\w+=[^&]*)*)")
 _LISTS = ("null_values", "as_text")
 
 
-def reader_at(address: str, options: FileOptions | None = None) -> Reader:
+def reader_at(
+    address: str, options: FileOptions | None = None, storage_options: StorageOptions = None
+) -> Reader:
     location, given = _split(address)
     if location.lower().endswith((".duckdb", ".ddb")):
         return _duckdb_table(location, given)
@@ -23,7 +26,7 @@ def reader_at(address: str, options: FileOptions | None = None) -> Reader:
         key: text.split(",") if key in _LISTS and text != "true" else text for key, text in given.items()
     }
     declared = options.model_dump(include=set(FileOptions.model_fields)) if options else {}
-    return FileReader(location, validate(FileOptions, declared | typed, location))
+    return FileReader(location, validate(FileOptions, declared | typed, location), storage_options)
 
 
 def _split(address: str) -> tuple[str, dict[str, str]]:

@@ -42,19 +42,20 @@ class FileReader(Reader):
     locations: Location | Sequence[Location]
     options: FileOptions = field(default_factory=FileOptions)
     storage_options: StorageOptions = field(default=None, repr=False)
-    """For s3fs or ocifs."""
+    """For s3fs; for OCI, `config`, `profile`, `signer` and `region`."""
 
     @contextmanager
     def open(self) -> Iterator[Scan]:
         files = self._files()
         scans = _SCANNERS[self.options.format or _format_of(files[0])](files, self.options)
+        if not any(scan.schema.names for scan in scans):
+            raise _empty(files[0].url)
         folders = _folder_columns(files)
         schema = _common_schema(files, scans, folders)
-        partitions = [
-            partial(_conformed, partition, schema, {key: values[index] for key, values in folders.items()})
-            for index, scan in enumerate(scans)
-            for partition in scan.partitions
-        ]
+        partitions: list[Partition] = []
+        for index, scan in enumerate(scans):
+            own_folders = {key: values[index] for key, values in folders.items()}
+            partitions += scan.map(partial(_conformed, schema, own_folders)).partitions
         yield Scan(schema, partitions, rows=sum(scan.rows or 0 for scan in scans))
 
     def probe(self) -> None:
@@ -65,14 +66,17 @@ class FileReader(Reader):
         found = [_data_files(find_files(place, self.storage_options), self.options) for place in locations]
         files = list({file.url: file for files in found for file in files if file.size}.values())
         if not files:
-            named = ", ".join(map(os.fspath, locations)) or "The list of files"
-            raise SourceError(f"{named} is empty: it has no rows and no header. Did its export fail?")
+            raise _empty(", ".join(map(os.fspath, locations)) or "The list of files")
         formats = sorted({_FORMATS[file.extension] for file in files if file.extension in _FORMATS})
         if len(formats) > 1 and self.options.format is None:
             raise SourceError(
                 f"The files are of several formats: {', '.join(formats)}. Pick one with a glob."
             )
         return files
+
+
+def _empty(name: str) -> SourceError:
+    return SourceError(f"{name} is empty: it has no rows and no header. Did its export fail?")
 
 
 def _data_files(files: list[File], options: FileOptions) -> list[File]:
@@ -127,19 +131,16 @@ def _wider(name: str, known: pa.DataType, other: pa.DataType, file: File) -> pa.
         ) from None
 
 
-def _conformed(
-    partition: Partition, schema: pa.Schema, folders: Mapping[str, pa.Scalar]
-) -> Iterator[pa.RecordBatch]:
-    for batch in partition():
-        present = dict(zip(batch.schema.names, batch.columns, strict=True))
-        columns = []
-        for name, kind in zip(schema.names, schema.types, strict=True):
-            values = present[name] if name in present else pa.repeat(folders.get(name), len(batch))
-            try:
-                columns.append(values if values.type == kind else values.cast(kind))
-            except pa.ArrowException:
-                raise SourceError(
-                    f"The column {name!r} is {values.type} in some files, with values that do not fit "
-                    f"the {kind} of the others. Read them apart, or write them with one type."
-                ) from None
-        yield pa.RecordBatch.from_arrays(columns, schema=schema)
+def _conformed(schema: pa.Schema, folders: Mapping[str, pa.Scalar], batch: pa.RecordBatch) -> pa.RecordBatch:
+    present = dict(zip(batch.schema.names, batch.columns, strict=True))
+    columns = []
+    for name, kind in zip(schema.names, schema.types, strict=True):
+        values = present[name] if name in present else pa.repeat(folders.get(name), len(batch))
+        try:
+            columns.append(values if values.type == kind else values.cast(kind))
+        except pa.ArrowException:
+            raise SourceError(
+                f"The column {name!r} is {values.type} in some files, with values that do not fit "
+                f"the {kind} of the others. Read them apart, or write them with one type."
+            ) from None
+    return pa.RecordBatch.from_arrays(columns, schema=schema)

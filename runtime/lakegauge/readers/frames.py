@@ -114,5 +114,8 @@ def _from_series(series: Any) -> pa.Array:
         values = None
     if values is None or isinstance(values.type, pa.ExtensionType):
         # Mixed objects, periods and intervals have no Arrow type of their own, but they all have a text.
-        return pa.array(series.astype(object).map(str), pa.string(), mask=series.isna().to_numpy())
+        texts = [
+            None if is_null else str(value) for value, is_null in zip(series, series.isna(), strict=True)
+        ]
+        return pa.array(texts, pa.string())
     return values

@@ -16,8 +16,10 @@ import fsspec
 import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
+from lakegauge.cloud.errors import CloudError
 from lakegauge.errors import SourceError, did_you_mean
 from lakegauge.extras import needs_extra
+from lakegauge.readers.object_storage import ObjectStorage
 
 StorageOptions = Mapping[str, Any] | None
 
@@ -69,18 +71,20 @@ class File:
 
 def filesystem_for(url: str, storage_options: StorageOptions = None) -> tuple[Any, str]:
     """An fsspec filesystem, and the path within it."""
-    scheme, _, path = url.rpartition("://")
+    scheme, path = url.split("://", 1) if "://" in url else ("", url)
     options = dict(storage_options or {})
     if scheme in ("", "file"):
         return LocalFileSystem(), os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
     if scheme == "s3":
         with needs_extra("aws"):
             import s3fs
-        return s3fs.S3FileSystem(use_listings_cache=False, **options), path
+        # Named, because s3fs reuses the client of any earlier call with the same arguments.
+        endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+        named = {} if "client_kwargs" in options else {"endpoint_url": endpoint}
+        return s3fs.S3FileSystem(**{"use_listings_cache": False, **named, **options}), path
     if scheme == "oci":
         with needs_extra("oracle"):
-            from lakegauge.readers.object_storage import ObjectStorage
-        return ObjectStorage(**options), path
+            return ObjectStorage(**options), path
     raise SourceError(f"{scheme}:// cannot be read. Give a path, or an s3:// or oci:// URL.")
 
 
@@ -109,16 +113,21 @@ def find_files(location: str | os.PathLike[str], storage_options: StorageOptions
 
 def _search(filesystem: fsspec.AbstractFileSystem, path: str) -> tuple[str, dict[str, Any]]:
     """Where the search began, and what it found. A name that exists is never taken for a pattern."""
+    # On a disk, fsspec would pass over a folder that it may not list.
+    thoroughly = {
+        "detail": True,
+        **({"on_error": "raise"} if isinstance(filesystem, LocalFileSystem) else {}),
+    }
     root, entries = path, _entry(filesystem, path)
     if not entries and (wildcard := re.search(r"[*?\[]", path)):
         root = path[: wildcard.start()].rpartition("/")[0]
         while (deeper := _next_folder(root, path)) and filesystem.isdir(deeper):
             root = deeper
-        entries = filesystem.glob(escape(root) + path.removeprefix(root), detail=True)
+        entries = filesystem.glob(escape(root) + path.removeprefix(root), **thoroughly)
     found = {}
     for name, entry in entries.items():
         if entry["type"] == "directory":
-            found |= filesystem.find(name, detail=True)
+            found |= filesystem.find(name, **thoroughly)
         elif entry["type"] == "other" and not entry.get("islink"):
             raise SourceError(
                 f"{name} is a pipe or a device, which can be read only once. Save it to a file."
@@ -159,6 +168,8 @@ def _nearest_file(path: str) -> str:
 def _reaching(url: str) -> Iterator[None]:
     try:
         yield
+    except CloudError as error:
+        raise SourceError(str(error)) from None
     except (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise SourceError(f"{url} could not be read: {str(error) or type(error).__name__}") from None
     except Exception as error:

@@ -55,16 +55,35 @@ def _runs_of_groups(footer: pq.FileMetaData) -> Iterator[list[int]]:
 def _read(
     file: File, footer: pq.FileMetaData, groups: list[int], schema: pa.Schema
 ) -> Iterator[pa.RecordBatch]:
-    sizes = [footer.row_group(index) for index in groups]
-    row_bytes = max(group.total_byte_size // max(group.num_rows, 1) for group in sizes)
-    size = max(min(batch_rows(schema), _BATCH_BYTES // max(row_bytes, 1)), 1)
     int96 = {column.path for column in footer.schema if column.physical_type == "INT96"}
+    is_flat = not any(map(pa.types.is_nested, schema.types))
+    sizes = [footer.row_group(group) for group in groups]
+    are_modest = all(size.num_rows <= 2**18 and size.total_byte_size <= 2**22 * len(schema) for size in sizes)
+    row_bytes = max(size.total_byte_size // max(size.num_rows, 1) for size in sizes) + 1
+    are_tiny = len(groups) > 16
     with _opened(file, footer) as parquet:
-        for batch in parquet.iter_batches(size, groups, use_threads=False):
-            columns = zip(schema.names, batch.columns, strict=True)
-            yield pa.record_batch(
-                {n: _as_spark_meant(values) if n in int96 else values for n, values in columns}
-            )
+        if is_flat and are_modest and not are_tiny:
+            batches = (batch for group in groups for batch in _column_by_column(parquet, group))
+        else:
+            rows = min(batch_rows(schema), _BATCH_BYTES // row_bytes + 1)
+            batches = parquet.iter_batches(rows, groups, use_threads=False)
+        yield from map(partial(_as_declared, schema.names, int96), batches)
+
+
+def _column_by_column(parquet: pq.ParquetFile, group: int) -> list[pa.RecordBatch]:
+    """Streaming keeps a decoder's buffers for each column, which in a wide table outweigh the rows."""
+    columns = []
+    for index in range(parquet.metadata.num_columns):
+        [read] = parquet.reader.read_row_group(group, [index], use_threads=False).columns
+        # The copy sheds the decoder's spare capacity, which Arrow's own allocator would keep resident.
+        copies = [pa.concat_arrays([chunk], pa.system_memory_pool()) for chunk in read.chunks]
+        columns.append(pa.chunked_array(copies, read.type))
+    return list(pa.table(columns, parquet.schema_arrow.names).to_batches())
+
+
+def _as_declared(names: list[str], int96: set[str], batch: pa.RecordBatch) -> pa.RecordBatch:
+    columns = zip(names, batch.columns, strict=True)
+    return pa.record_batch({name: _as_spark_meant(v) if name in int96 else v for name, v in columns})
 
 
 def _as_spark_meant(times: pa.Array) -> pa.Array:

@@ -39,6 +39,8 @@ class FileOptions(Model):
     format: Literal["csv", "jsonl", "parquet"] | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    skip_lines: Annotated[int, Field(ge=0, le=400)] | None = None
+    """How many lines stand above the table."""
     header: bool | None = None
     """Whether the table's first row holds the names."""
     null_values: tuple[str, ...] | None = None

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _NAME_PART = r'"(?:[^"]|"")+"|[^".\s](?:[^".]*[^".\s])?'
 _DOTTED_NAME = re.compile(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}")
+_ORACLE_Q_LITERAL = re.compile(r"(?is)(?<![\w'])n?q'(?:\[.*?\]|\(.*?\)|\{.*?\}|<.*?>|([^\w\s',]).*?\1)'")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Dialect:
         pieces, used, done = [], [], 0
         for colon, word in pairwise(self._tokens(sql) if known else ()):
             name = known.get(sql[colon.end + 1 : word.end + 1].lower())
-            if name is not None and colon.token_type.name == "COLON":
+            is_path = re.match(r'[\w"\]]', sql[colon.start - 1]) and self.name == "snowflake"
+            if name is not None and colon.token_type.name == "COLON" and not is_path:
                 pieces += [sql[done : colon.start], placeholder(name)]
                 used.append(name)
                 done = word.end + 1
@@ -69,6 +71,8 @@ class Dialect:
     def _tokens(self, sql: str) -> list["Token"]:
         import sqlglot
 
+        if self.name == "oracle":
+            sql = _ORACLE_Q_LITERAL.sub(lambda literal: "0" * len(literal[0]), sql)  # unknown to sqlglot
         try:
             return sqlglot.tokenize(sql, read=self.name)
         except sqlglot.TokenError:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from lakegauge_sandbox.adw.datatypes import oracle_name
+from lakegauge_sandbox.adw.datatypes import describe, oracle_name
 from lakegauge_sandbox.adw.session import OracleSession
 
 _TABLES = "SELECT schema_name, table_name, comment, 'TABLE' FROM duckdb_tables() WHERE NOT temporary"
@@ -27,7 +27,16 @@ def all_tab_columns(session: OracleSession) -> pa.Table:
     found = _visible(session, _COLUMNS)
     rows = [(owner, table, column, oracle_name(stored)) for owner, table, column, stored, _ in found]
     columns = _table(rows, "OWNER", "TABLE_NAME", "COLUMN_NAME", "DATA_TYPE")
-    return columns.append_column("COLUMN_ID", pa.array([row[-1] for row in found], pa.int64()))
+    described = [describe(column, stored) for _, _, column, stored, _ in found]
+    numbers = {
+        "COLUMN_ID": [row[-1] for row in found],
+        "DATA_LENGTH": [meta.data_length for meta in described],
+        "DATA_PRECISION": [meta.precision or None for meta in described],
+        "DATA_SCALE": [meta.scale if meta.precision else None for meta in described],
+    }
+    for name, values in numbers.items():
+        columns = columns.append_column(name, pa.array(values, pa.int64()))
+    return columns
 
 
 def all_tab_privs(session: OracleSession) -> pa.Table:

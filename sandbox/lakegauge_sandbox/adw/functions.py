@@ -10,7 +10,8 @@ PREFIX = "ORACLE_"
 
 # DuckDB macros. Empty text is NULL in Oracle, so each that can yield it says so.
 MACROS = {
-    "CONCAT(a, b)": "nullif(concat(a, b), '')",
+    "TEXT(a)": "list_transform([a], lambda text: nullif(text, ''))[1]",  # a bare nullif computes `a` twice
+    "CONCAT(a, b)": f"{PREFIX}TEXT(concat(a, b))",
     "DIVIDE(a, b)": "CASE WHEN b = 0 THEN error('divisor is equal to zero') ELSE a / b END",
     "MOD(a, b)": "CASE WHEN b = 0 THEN a ELSE a % b END",
     "LENGTHB(a)": "strlen(a)",
@@ -28,7 +29,7 @@ MACROS = {
     "TO_TIMESTAMP(a, f)": r"strptime(regexp_replace(a, '(\.\d{6})\d+', '\1'), f)",
     "TO_TIMESTAMP_TZ(a, f)": r"strptime(regexp_replace(a, '(\.\d{6})\d+', '\1'), f)",
 }
-OWN_FUNCTIONS = {signature.partition("(")[0] for signature in MACROS} - {"DIVIDE", "NUMBER_TEXT"}
+OWN_FUNCTIONS = {signature.partition("(")[0] for signature in MACROS} - {"DIVIDE", "NUMBER_TEXT", "TEXT"}
 
 _SHARED_FORMAT = {
     "YYYY": "%Y",
@@ -54,10 +55,10 @@ def in_duckdb(node: exp.Expr) -> exp.Expr:
         case exp.Div():
             return _call("DIVIDE", node.this, node.expression)
         case exp.Substring() | exp.Trim():
-            return exp.Nullif(this=node.copy(), expression=exp.Literal.string(""))
+            return _call("TEXT", node.copy())
         case exp.Replace():
             node.set("replacement", _or_empty(node.args.get("replacement") or exp.Null()))
-            return exp.Nullif(this=node.copy(), expression=exp.Literal.string(""))
+            return _call("TEXT", node.copy())
         case exp.StrToTime():  # a TIMESTAMP literal
             text, zoned = re.subn(r" ([-+]\d\d:\d\d)$", r"\1", node.name)
             return exp.cast(exp.Literal.string(text), "timestamptz" if zoned else "timestamp")

@@ -10,7 +10,7 @@ from sqlglot.tokens import Token, TokenType
 from lakegauge_sandbox.adw.errors import OracleError
 from lakegauge_sandbox.adw.functions import OWN_FUNCTIONS, PREFIX
 
-_NOT_ORACLE = {TokenType.SEMICOLON, TokenType.LIMIT, TokenType.DCOLON, TokenType.ILIKE}
+_NOT_ORACLE = {TokenType.SEMICOLON, TokenType.LIMIT, TokenType.ILIKE}
 
 
 def parse(sql: str, user: str) -> exp.Expr:

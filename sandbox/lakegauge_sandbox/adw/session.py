@@ -31,6 +31,8 @@ class OracleSession:
         self.cursor = instance.database.cursor()
         self.user = ""
         self.settings: dict[str, str] = {}
+        self.binds: list[object] = []
+        """Of the running statement. A costly view may use them to compute fewer rows."""
         self.snapshot: Snapshot | None = None
         self.in_transaction = False
         self._lost_work = False
@@ -50,7 +52,7 @@ class OracleSession:
 
     def execute(self, sql: str, binds: Sequence[object] = ()) -> Result:
         self.instance.statements.append((self.user, sql))
-        values = [_plain(bind.value if isinstance(bind, BindVar) else bind) for bind in binds]
+        self.binds = values = [_plain(bind.value if isinstance(bind, BindVar) else bind) for bind in binds]
         if plsql.is_block(sql):
             with self._translating_errors():
                 return plsql.run_block(sql, values, self, self._package)

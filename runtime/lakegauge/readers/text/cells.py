@@ -4,9 +4,10 @@ import codecs
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import dropwhile, islice
 
 import pyarrow as pa
 import pyarrow.csv
@@ -14,8 +15,8 @@ import pyarrow.csv
 from lakegauge.errors import SourceError
 from lakegauge.readers.locations import File
 from lakegauge.readers.text.layout import Layout
+from lakegauge.readers.text.syntax import LONGEST_ROW
 
-LONGEST_ROW = 4 * 2**20
 _SAMPLE_CHARACTERS = 2**18
 _SLOW_BATCH_ROWS = 10_000
 
@@ -94,6 +95,18 @@ def _split_in_python(file: File, encoding: str, layout: Layout, names: list[str]
                 require_well_formed(file, encoding, layout)
             columns = zip(*(row + [None] * (len(names) - len(row)) for row in batch), strict=True)
             yield pa.record_batch([pa.array(cells, pa.string()) for cells in columns], names)
+
+
+def quotes_are_text(file: File, encoding: str, layout: Layout) -> bool:
+    """Whether cells that begin with a quote turn out not to be quoted, as in `"Dune" is a novel`."""
+    marker = f'{layout.syntax.delimiter}"'
+    with open_text(file, encoding) as text:
+        lines = dropwhile(lambda line: marker not in line and not line.startswith('"'), text)
+        try:
+            deque(islice(layout.syntax.reader(lines, strict=True), _SLOW_BATCH_ROWS), maxlen=0)
+        except csv.Error:
+            return True
+    return False
 
 
 def require_well_formed(file: File, encoding: str, layout: Layout) -> None:

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from lakegauge.errors import SourceError
 from lakegauge.readers.columns import distinct_names
 from lakegauge.readers.locations import File
 from lakegauge.readers.scan import Scan
-from lakegauge.readers.text.cells import read_cells, read_sample, require_well_formed
+from lakegauge.readers.text.cells import quotes_are_text, read_cells, read_sample, require_well_formed
 from lakegauge.readers.text.footer import TAIL_ROWS, find_footer
 from lakegauge.readers.text.layout import Layout, find_layout
 from lakegauge.readers.text.numbers import Numbers
@@ -24,23 +25,38 @@ log = logging.getLogger(__name__)
 
 def scan_delimited(files: Sequence[File], options: FileOptions) -> list[Scan]:
     """Each file has its own layout, but a column has one type, which fits its cells in all of them."""
-    sheets = [_Sheet.of(file, options) for file in files]
+    sheets = list(_sheets(files, options))
     surveys = {
         name: ColumnSurvey(spellings_for(options), options.null_values)
         for sheet in sheets
         for name in sheet.names
         if not options.keeps_as_text(name)
     }
-    row_counts = [sheet.survey(surveys) for sheet in sheets]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        row_counts = [sheet.survey(surveys, pool) for sheet in sheets]
     # Semicolons are what spreadsheets write where the comma marks decimals.
     has_semicolons = any(sheet.layout.syntax.delimiter == ";" for sheet in sheets)
     conversions = conclude(surveys, usual=[] if has_semicolons else [Numbers(".")])
     as_typed = () if options.null_values is None else ("", *options.null_values)
     verbatim = Conversion(pa.string(), as_typed, verbatim=True)
-    return [
-        sheet.scan({name: conversions.get(name, verbatim) for name in sheet.names}, rows)
+    scans = {
+        sheet.file.url: sheet.scan({name: conversions.get(name, verbatim) for name in sheet.names}, rows)
         for sheet, rows in zip(sheets, row_counts, strict=True)
-    ]
+    }
+    return [scans.get(file.url, Scan(pa.schema([]), [])) for file in files]
+
+
+def _sheets(files: Sequence[File], options: FileOptions) -> Iterator["_Sheet"]:
+    """Of the files that are not blank. A name in another letter case is spelled as it first was."""
+    spelled: dict[str, str] = {}
+    for file in files:
+        if layout := find_layout(read_sample(file, options.encoding), options):
+            if layout.syntax.may_be_unquoted and quotes_are_text(file, options.encoding, layout):
+                layout = replace(layout, syntax=replace(layout.syntax, quoted=False))
+            names = distinct_names(layout.header)
+            if len({name.casefold() for name in names}) == len(names):
+                names = [spelled.setdefault(name.casefold(), name) for name in names]
+            yield _Sheet(file, options.encoding, layout, names)
 
 
 @dataclass(frozen=True)
@@ -48,35 +64,28 @@ class _Sheet:
     file: File
     encoding: str
     layout: Layout
+    names: list[str]
 
-    @classmethod
-    def of(cls, file: File, options: FileOptions) -> "_Sheet":
-        layout = find_layout(read_sample(file, options.encoding), options)
-        if layout is None:
-            raise SourceError(f"{file.url} is empty: it has no rows and no header. Did its export fail?")
-        return cls(file, options.encoding, layout)
-
-    @property
-    def names(self) -> list[str]:
-        return distinct_names(self.layout.header)
-
-    def survey(self, surveys: Mapping[str, ColumnSurvey]) -> int:
+    def survey(self, surveys: Mapping[str, ColumnSurvey], pool: Executor) -> int:
         """Show every cell to its column's survey, and count the table's rows."""
         rows = short_rows = 0
         suspect = False
         for batch in self._without_footer():
             rows += len(batch)
-            short_rows += batch.column(len(self.layout.header) - 1).null_count
+            last = batch.column(len(self.names) - 1)
+            short_rows += last.null_count if len(self.names) > 1 else pc.equal(trimmed(last), "").true_count
             suspect = suspect or self._is_suspect(batch)
-            for name, cells in zip(self.names, batch.columns, strict=False):
-                if name in surveys:
-                    surveys[name].add(cells)
+            columns = zip(self.names, batch.columns, strict=False)
+            for added in [
+                pool.submit(surveys[name].add, cells) for name, cells in columns if name in surveys
+            ]:
+                added.result()
         if suspect:
             require_well_formed(self.file, self.encoding, self.layout)
         for remark in self.layout.remarks:
             self._remark(remark)
         if short_rows and self.layout.header[-1]:
-            self._remark(f"{short_rows:,} of its rows end early, and their missing cells are null")
+            self._remark(f"the last cell is missing from {short_rows:,} of its rows, and is read as null")
         return rows
 
     def scan(self, conversions: Mapping[str, Conversion], rows: int) -> Scan:
@@ -100,18 +109,24 @@ class _Sheet:
                 return
         raise SourceError(f"{self.file.url} changed while it was being read. Read it when it is complete.")
 
-    def _rows(self) -> Iterator[pa.RecordBatch]:
-        """Without empty rows, and without the header again, as files have it that were joined end to end."""
-        header = self.layout.header
+    def _rows(self, *, remark: bool = False) -> Iterator[pa.RecordBatch]:
+        """Less empty rows, comments, and the header again, as it comes in files joined end to end."""
+        left_out = 0
         for batch in read_cells(self.file, self.encoding, self.layout):
-            if len(header) > 1:
-                batch = _without(_without(batch, [""] * batch.num_columns), header)
+            left_out += len(batch)
+            if batch.num_columns > 1:
+                batch = _without_comments(_without(batch, [""] * batch.num_columns))
+            if self.layout.header_is_unlike_data:
+                batch = _without(batch, self.layout.header)
+            left_out -= len(batch)
             if len(batch):
                 yield batch
+        if remark and left_out:
+            self._remark(f"empty rows, comments and repeated headers are left out ({left_out:,} in all)")
 
     def _without_footer(self) -> Iterator[pa.RecordBatch]:
         tail = None
-        for batch in self._rows():
+        for batch in self._rows(remark=True):
             batch = batch if tail is None else pa.concat_batches([tail, batch])
             cut = max(len(batch) - TAIL_ROWS, 0)
             tail = batch[cut:]
@@ -142,3 +157,10 @@ def _without(batch: pa.RecordBatch, row: Sequence[str]) -> pa.RecordBatch:
         if not same.true_count:
             return batch
     return batch.filter(pc.invert(same))
+
+
+def _without_comments(batch: pa.RecordBatch) -> pa.RecordBatch:
+    first, second = batch.columns[:2]
+    if not second.null_count:
+        return batch
+    return batch.filter(pc.invert(pc.and_(second.is_null(), pc.starts_with(first, "# "))))

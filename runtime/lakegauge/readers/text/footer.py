@@ -15,7 +15,8 @@ TAIL_ROWS = 50
 _TOTAL = re.compile(
     r"(?i)(grand )?(totals?|totale|totaal|sum|summe|gesamt|somme|suma|合计|合計|итого)\b.{0,20}"
 )
-_NOTE = re.compile(r"(?i)```|\x1a|[(*#].*|(sources?|notes?)\b.*:.*")
+_NOTE = re.compile(r"(?i)(\*+ |(sources?|notes?) ?: ).*")
+_LONE_NOTE = re.compile(r"```|\x1a|\(.*\)|\S+( \S+){2,}")
 
 Batches = Callable[[], Iterator[pa.RecordBatch]]
 
@@ -26,7 +27,7 @@ def find_footer(tail: pa.RecordBatch, whole: Batches) -> tuple[int, list[str]]:
     if tail.num_columns == 1:
         return _count_last(rows, lambda row: row[0] is None or row[0].strip() in ("", "```")), []
     length = _count_last(rows, _is_note)
-    remarks = [f"the {length} lines below the table are left out"] if length else []
+    remarks = ["the notes below the table are left out"] if length else []
     last = [(cell or "").strip() for cell in rows[-length - 1]] if length < len(rows) else []
     if _TOTAL.fullmatch(next(filter(None, last), "")):
         if any(_is_sum(cell, position, whole) for position, cell in enumerate(last) if cell):
@@ -44,7 +45,7 @@ def _is_note(row: list[str]) -> bool:
     first, *rest = row
     if any(rest):
         return False
-    return bool(_NOTE.fullmatch(first.strip())) or (rest[0] is None and len(first.split()) > 2)
+    return bool(_NOTE.fullmatch(first.strip()) or (rest[0] is None and _LONE_NOTE.fullmatch(first.strip())))
 
 
 def _is_sum(cell: str, position: int, whole: Batches) -> bool:

@@ -1,4 +1,4 @@
-"""JSON Lines, and a JSON array of objects. Values keep their JSON types; text that is all dates is dates."""
+"""JSON Lines, and a JSON array of objects. Text that is all dates or all numbers is read as such."""
 
 import json
 import logging
@@ -14,7 +14,8 @@ from lakegauge.errors import SourceError
 from lakegauge.readers.locations import File
 from lakegauge.readers.scan import Scan
 from lakegauge.readers.text.cells import open_text
-from lakegauge.readers.text.survey import ColumnSurvey, Conversion, conclude, spellings_for
+from lakegauge.readers.text.numbers import Numbers
+from lakegauge.readers.text.survey import ColumnSurvey, Conversion, conclude, normalized, spellings_for
 from lakegauge.readers.text.times import Times
 from lakegauge.spec.sources import FileOptions
 
@@ -29,7 +30,7 @@ Columns = dict[str, list[Any]]
 
 
 def scan_json_lines(files: Sequence[File], options: FileOptions) -> list[Scan]:
-    times = [spelling for spelling in spellings_for(options) if isinstance(spelling, Times)]
+    spellings = [Numbers("."), *(s for s in spellings_for(options) if isinstance(s, Times))]
     types: dict[str, pa.DataType | None] = {}  # None: of mixed types
     surveys: dict[str, ColumnSurvey] = {}
     row_counts = dict.fromkeys((file.url for file in files), 0)
@@ -40,32 +41,32 @@ def scan_json_lines(files: Sequence[File], options: FileOptions) -> list[Scan]:
                 array = _as_array(values)
                 types[name] = _common_type(types.get(name, pa.null()), array)
                 if array is not None and array.type == pa.string():
-                    surveys.setdefault(name, ColumnSurvey(times, null_words=())).add(array)
-    if not types:
-        raise SourceError(f"{files[0].url} is empty: it has no records. Did its export fail?")
+                    surveys.setdefault(name, ColumnSurvey(spellings, null_words=())).add(array)
     texts = {n: survey for n, survey in surveys.items() if types[n] and not options.keeps_as_text(n)}
     for survey in texts.values():
         survey.doubt = None  # JSON says that they are text
-    dates = {name: conversion for name, conversion in conclude(texts).items() if conversion.spelling}
+    conversions = {name: conversion for name, conversion in conclude(texts).items() if conversion.spelling}
     for name in (name for name, kind in types.items() if kind is None):
         log.warning("The column %r is read as text: its values are of several JSON types.", name)
     stored = {
         n: pa.string() if kind is None or options.keeps_as_text(n) else kind for n, kind in types.items()
     }
-    schema = pa.schema(stored | {name: conversion.type for name, conversion in dates.items()})
+    schema = pa.schema(stored | {name: conversion.type for name, conversion in conversions.items()})
     return [
-        Scan(schema, [partial(_read, file, options.encoding, stored, dates)], rows=row_counts[file.url])
+        Scan(schema, [partial(_read, file, options.encoding, stored, conversions)], rows=row_counts[file.url])
         for file in files
     ]
 
 
 def _read(
-    file: File, encoding: str, types: Mapping[str, pa.DataType], dates: Mapping[str, Conversion]
+    file: File, encoding: str, types: Mapping[str, pa.DataType], conversions: Mapping[str, Conversion]
 ) -> Iterator[pa.RecordBatch]:
     for rows, columns in _blocks(file, encoding):
         try:
             arrays = {name: _in_type(columns.get(name, [None] * rows), kind) for name, kind in types.items()}
-            yield pa.record_batch(arrays | {name: convert(arrays[name]) for name, convert in dates.items()})
+            texts = {name: normalized(array) for name, array in arrays.items() if array.type == pa.string()}
+            spelled = {name: convert(arrays[name]) for name, convert in conversions.items()}
+            yield pa.record_batch(arrays | texts | spelled)
         except (pa.ArrowException, OverflowError, UnicodeError):
             raise SourceError(
                 f"{file.url} changed while it was being read, or holds half of a surrogate pair, "
@@ -75,9 +76,9 @@ def _read(
 
 def _as_array(values: list[Any]) -> pa.Array | None:
     kinds = set(map(type, values)) - {type(None)}
-    if kinds == {int, float}:
-        return _in_type(values, pa.float64())
     try:
+        if kinds == {int, float}:
+            return _in_type(values, pa.float64())
         return pa.array(values) if len(kinds) <= 1 else None
     except (pa.ArrowException, OverflowError, UnicodeError):
         fits = kinds == {int} and all(abs(value or 0) < 10**38 for value in values)

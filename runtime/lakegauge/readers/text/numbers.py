@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from lakegauge.readers.text.spellings import Evidence, Spelling, all_match, casts, try_cast
 
 _CURRENCIES = "$€£¥₹"
+_FIXED_SPACES = "\u00a0\u202f\u2009"  # not the plain space, which parts the digits of phone numbers
 
 # A leading zero, a phone number's plus, or an E with neither point nor sign (0E0) marks a code.
 _WHOLE = r"(0|[1-9]\d*)"
@@ -25,6 +26,8 @@ class Numbers(Spelling):
     point: str
 
     def examine(self, cells: pa.Array) -> Evidence | None:
+        if all_match(cells, r"-?(0|[1-9]\d{0,12})"):  # by far the commonest case
+            return (0, -1, False, False, *[False] * len(_CURRENCIES))
         if (plain := self._plain(cells)) is None:
             return None
         signs = [plain is not cells and pc.match_substring(cells, s).true_count > 0 for s in _CURRENCIES]
@@ -56,7 +59,7 @@ class Numbers(Spelling):
 
     @property
     def _separators(self) -> str:
-        return rf"[{',' if self.point == '.' else '.'}'’\x{{a0}}\x{{202f}}\x{{2009}}]"
+        return f"[{',' if self.point == '.' else '.'}'’{_FIXED_SPACES}]"
 
     def _plain(self, cells: pa.Array) -> pa.Array | None:
         """The cells as a program would write them, if they all are numbers."""
@@ -65,7 +68,7 @@ class Numbers(Spelling):
         between, point = self._separators, f"[{self.point}]"
         grouped = rf"[1-9]\d{{0,2}}({between}\d{{3}})+|[1-9]\d?({between}\d\d)+{between}\d{{3}}"
         amount = rf"({grouped}|\d*)({point}\d*)?([eE][-+]?\d+)?"
-        amount = rf"({amount}|[{_CURRENCIES}] ?-?{amount}|{amount}[ \x{{a0}}]?[{_CURRENCIES}])"
+        amount = rf"({amount}|[{_CURRENCIES}] ?-?{amount}|{amount}[ {_FIXED_SPACES}]?[{_CURRENCIES}])"
         if not all_match(cells, rf"[-+−]?({amount}|(?i:nan|inf|infinity))|\({amount}\)|{amount}-"):
             return None
         plain = self._respelled(cells, keep_plus=True)

@@ -4,6 +4,7 @@ A spelling examines a batch of cells, and gives evidence if it can read every on
 figures that merge by their maximum, so a column's type does not depend on where its batches were cut.
 """
 
+import re
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -51,10 +52,15 @@ class ClockTimes(Spelling):
         return join("1970-01-01T", cells).cast(pa.timestamp("us")).cast(kind)
 
 
+def may_match(cells: pa.Array, pattern: str) -> bool:
+    """Try a few cells first. Python keeps its compiled patterns, where Arrow compiles at each call."""
+    return all(re.fullmatch(pattern, cell, re.ASCII) for cell in cells[:8].to_pylist())
+
+
 def all_match(cells: pa.Array, pattern: str) -> bool:
-    """One search through all the cells joined, which is several times faster than one for each."""
-    if pc.match_substring_regex(cells[:8], f"^(?:{pattern})$").false_count:
+    if not may_match(cells, pattern):
         return False
+    # One search through all the cells joined is several times faster than one for each.
     joined = pc.binary_join(pa.ListArray.from_arrays([0, len(cells)], cells), "\x1f")
     matches = pc.match_substring_regex(joined, rf"^(?:{pattern})(?:\x1f(?:{pattern}))*$")[0].as_py()
     return bool(matches) and joined[0].as_buffer().to_pybytes().count(b"\x1f") == len(cells) - 1

@@ -1,6 +1,7 @@
 """Finding the type of columns of text from all of their cells, so that no late value is lost."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lakegauge.readers.text.numbers import Numbers
-from lakegauge.readers.text.spellings import Booleans, ClockTimes, Evidence, Spelling
+from lakegauge.readers.text.spellings import Booleans, ClockTimes, Evidence, Spelling, all_match
 from lakegauge.readers.text.times import Times
 from lakegauge.spec.sources import FileOptions
 
@@ -22,8 +23,10 @@ PLACEHOLDERS = (
     *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
 
-_LOOKS_TYPED = r"^[-+]?\d[-\d.,/: ]*$"
-_WITH_UNIT = r"^[-+]?\d[\d.,]*(%| [\pL°µ/%]{1,5})$"
+_LOOKS_TYPED = r"^([-+]?[\d,]*\.?\d+|\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{4}.*)$"
+_SERIAL_DATE = r"[2-5]\d{4}([.,]\d+)?"  # the days from 1900 to a date between 1954 and 2064
+_DATE_NAME = re.compile(r"(?i)(^|[^a-z])(date|day|time|timestamp|at|on)$|^date")
+_WITH_UNIT = r"[-+]?\d[\d.,]*(%| [A-Za-z°µ/%]{1,5})"
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Conversion:
         cells = nulled(cells if self.verbatim else trimmed(cells), self.null_words)
         if self.spelling is not None:
             return self.spelling.parse(cells, self.type)
-        return cells if self.verbatim else _normalized(cells)
+        return cells if self.verbatim else normalized(cells)
 
 
 class ColumnSurvey:
@@ -54,13 +57,14 @@ class ColumnSurvey:
         self._has_words = self._has_values = False
         self.doubt: str | None = None
         """Why a column that looks typed is text."""
+        self.in_serial_range = True
 
     def add(self, cells: pa.Array) -> None:
         if not self._evidence:
             return
-        words = nulled(trimmed(cells), self._null_words)
-        values = nulled(words, self._placeholders).drop_null()
-        self._has_words |= words.null_count < len(words)
+        cells = trimmed(cells)
+        values = nulled(cells, (*self._null_words, *self._placeholders)).drop_null()
+        self._has_words = self._has_words or nulled(cells, self._null_words).null_count < len(cells)
         if len(values):
             found = {spelling: spelling.examine(values) for spelling in self._evidence}
             self._evidence = {
@@ -71,6 +75,7 @@ class ColumnSurvey:
             if not self._evidence:
                 self.doubt = _doubt_about(values, self._has_values)
             self._has_values = True
+            self.in_serial_range = self.in_serial_range and all_match(values, _SERIAL_DATE)
 
     def readings(self) -> dict[Spelling, pa.DataType]:
         types = {s: s.type_for(evidence) for s, evidence in self._evidence.items() if self._has_values}
@@ -108,6 +113,10 @@ def conclude(surveys: Mapping[str, ColumnSurvey], usual: Iterable[Spelling] = ()
             possible = [] if doubt else favoured
         if doubt:
             log.warning("The column %r is read as text: %s", name, doubt)
+        elif survey.in_serial_range and possible and _DATE_NAME.search(name):
+            log.warning(
+                "The column %r is read as numbers. If they are a spreadsheet's dates, save them so.", name
+            )
         conversions[name] = survey.conversion(possible[0] if possible else None)
     return conversions
 
@@ -134,7 +143,7 @@ def _is_ascii(cells: pa.Array) -> bool:
     return text is None or bool(text.to_pybytes().isascii())
 
 
-def _normalized(cells: pa.Array) -> pa.Array:
+def normalized(cells: pa.Array) -> pa.Array:
     """Text that looks the same is the same: macOS stores accents apart, and web pages use no-break spaces."""
     if _is_ascii(cells) or not pc.match_substring_regex(cells, r"[\pM\x{a0}\x{1160}-\x{11ff}]").true_count:
         return cells
@@ -144,9 +153,9 @@ def _normalized(cells: pa.Array) -> pa.Array:
 
 def _doubt_about(values: pa.Array, typed_so_far: bool) -> str | None:
     looks_typed = pc.match_substring_regex(values, _LOOKS_TYPED)
-    if looks_typed.false_count and (typed_so_far or looks_typed.true_count > len(values) / 2):
+    if looks_typed.false_count and (typed_so_far or looks_typed.true_count > 0.6 * len(values)):
         return "some of its cells are not numbers or dates. If they mean null, list them in null_values."
-    if not pc.match_substring_regex(values, _WITH_UNIT).false_count:
+    if all_match(values, _WITH_UNIT):
         return "its numbers have a unit beside them. Move the unit to the column's name."
     return None
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lakegauge.readers.text.spellings import Evidence, Spelling, all_match, casts, join, try_cast
+from lakegauge.readers.text.spellings import Evidence, Spelling, all_match, casts, join, may_match, try_cast
 
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[-+]\d\d:\d\d)?)?"
+_ROUGHLY = r"\w{1,9}\.?[-/. ]\w{1,9}[.,]?[-/. ]\d.*"
 _CLOCK = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
     r" ?(?P<half>[AP]M)? ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
@@ -35,6 +36,8 @@ class Times(Spelling):
     day_first: bool
 
     def examine(self, cells: pa.Array) -> Evidence | None:
+        if not may_match(cells, _ROUGHLY):
+            return None
         iso, by_order = (cells, False) if all_match(cells, _ISO) else self._as_iso(cells)
         if iso.null_count:
             return None

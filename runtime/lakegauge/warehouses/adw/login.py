@@ -2,6 +2,9 @@
 
 import os
 import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -16,7 +19,7 @@ from lakegauge.warehouses.contract import Warehouse, WarehouseError
 
 THICK_MODE_VARIABLE = "INSTANT_CLIENT_LIBRARY_PATH"
 
-_CONNECT_SECONDS = 8
+_LOGIN_SECONDS = 15
 _BAD_LOGIN = "ORA-01017"
 _FAULTS = {
     _BAD_LOGIN: "the user name or the password is wrong. Correct them before the account locks",
@@ -77,11 +80,13 @@ class Adw(Warehouse):
 
     def _connect(self, route: oracledb.ConnectParams, user: str, password: str) -> oracledb.Connection:
         try:
-            return oracledb.connect(user=user, password=password, params=route)
+            return _within_time(lambda: oracledb.connect(user=user, password=password, params=route))
         except (oracledb.Error, OSError) as error:
             told = str(error)
         code = found[0] if (found := re.search(r"[A-Z]{3}-\d+", told)) else None
-        default = told.partition("\n")[0] if code else "the host cannot be reached. Check its name"
+        default = (
+            told.partition("\n")[0] if code else "the host cannot be reached. Check its name and the route"
+        )
         fault = next((fault for sign, fault in _FAULTS.items() if re.search(sign, told)), default)
         raise WarehouseError(
             f"Could not sign in to warehouse {self.name!r} at {route.host}:{route.port} as {user} "
@@ -103,7 +108,7 @@ class Adw(Warehouse):
                 f"Warehouse {self.name!r} would be read in the clear. Use the protocol tcps."
             )
         # ADW's own strings ask for 20 retries, which would make every failure take a minute.
-        route.set(retry_count=0, tcp_connect_timeout=_CONNECT_SECONDS, program="lakegauge")
+        route.set(retry_count=0, tcp_connect_timeout=_LOGIN_SECONDS / 2, program="lakegauge")
         return route
 
     def _alias(self, aliases: list[str]) -> str:
@@ -147,6 +152,20 @@ class Adw(Warehouse):
 
     def _where(self, key: str) -> str:
         return self.secrets.where(self.name, key) if self.secrets and not getattr(self, key) else key
+
+
+def _within_time(connect: Callable[[], oracledb.Connection]) -> oracledb.Connection:
+    """The driver's own limit ends with the TCP handshake. It would wait for ever on a host that is silent."""
+    outcome = Future[oracledb.Connection]()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(connect())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    return outcome.result(_LOGIN_SECONDS)
 
 
 def _choose_mode() -> bool:

@@ -1,0 +1,193 @@
+"""A table gives the same rows however it was saved, or a message that names the cause."""
+
+import csv
+import io
+import json
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lakegauge.errors import SourceError
+from lakegauge.readers import open_reader
+from tests.runtime.readers.helpers import read
+
+HEADER, ANN, BOB, ZOE = (
+    "id,name,pay,hired",
+    '1,"Lee, Ann",1200.5,2020-01-31',
+    "2,Bob,-80,2021-02-01",
+    "3,Zoë,,2022-03-15",
+)
+CLEAN = f"{HEADER}\n{ANN}\n{BOB}\n{ZOE}\n"
+TABLE = {
+    "id": [1, 2, 3],
+    "name": ["Lee, Ann", "Bob", "Zoë"],
+    "pay": [1200.5, -80, None],
+    "hired": [date(2020, 1, 31), date(2021, 2, 1), date(2022, 3, 15)],
+}
+
+
+def rewritten(**dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(csv.reader(CLEAN.splitlines()))
+    return text.getvalue()
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "byte order mark": "\ufeff" + CLEAN,
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "semicolons and decimal commas": rewritten(delimiter=";").replace("1200.5", "1.200,5"),
+    "tabs": rewritten(delimiter="\t"),
+    "pipes": rewritten(delimiter="|"),
+    "all quoted": rewritten(quoting=csv.QUOTE_ALL),
+    "spaces before quotes": CLEAN.replace(",", ", ").replace(",  ", ", "),
+    "Excel's hint": "sep=;\r\n" + rewritten(delimiter=";"),
+    "a title": f"Staff, 2024\n\n{CLEAN}",
+    "a padded title": f"Staff,,,\n,,,\n{CLEAN}",
+    "export details": f"Exported,2024-01-01\nRows,3\n{CLEAN}",
+    "comments": f"# by: a, b, c, d\n{HEADER}\n{ANN}\n# checked\n{BOB}\n{ZOE}\n",
+    "headings over groups": f"Who,,What,\n{CLEAN}",
+    "units": f"{HEADER}\n,,EUR,\n{ANN}\n{BOB}\n{ZOE}\n",
+    "empty rows": f"\n{HEADER}\n\n{ANN}\n,,,\n  \n{BOB}\n{ZOE}\n,,,\n\n",
+    "a delimiter after each row": CLEAN.replace("\n", ",\n"),
+    "a delimiter after the data rows": f"{HEADER}\n{ANN},\n{BOB},\n{ZOE},\n",
+    "the header again": f"{HEADER}\n{ANN}\n\n{HEADER}\n{BOB}\n{ZOE}\n",
+    "totals and a note": f"{CLEAN}Total,,1120.5,\n\nSource: payroll,,,\n",
+    "a count of rows": f"{CLEAN}(3 rows)\n",
+    "a code fence": f"```csv\n{CLEAN}```\n",
+    "accents apart": CLEAN.replace("ë", "e\u0308").replace("Lee, ", "Lee,\u00a0"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_the_same_table_however_it_is_saved(saved, way):
+    assert read(saved(SAVED_AS[way])).to_pydict() == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("a,a,,A\n1,2,3,4\n", {"a": [1], "a_2": [2], "column_3": [3], "A": [4]}),
+        (",x\n0,a\n1,b\n", {"column_1": [0, 1], "x": ["a", "b"]}),
+        ('"x"\t"y"\n"r1"\t1\t2\n"r2"\t3\t4\n', {"column_1": ["r1", "r2"], "x": [1, 3], "y": [2, 4]}),
+        ("Ann,31\nBob,42\n", {"column_1": ["Ann", "Bob"], "column_2": [31, 42]}),
+        ("land,2019,2020\nPeru,5,6\n", {"land": ["Peru"], "2019": [5], "2020": [6]}),
+        ("# id,name\nx,y\nz,w\n", {"# id": ["x", "z"], "name": ["y", "w"]}),
+        ("a,b,c\n1,2\n3,4,5\n", {"a": [1, 3], "b": [2, 4], "c": [None, 5]}),
+        ("a,b\n", {"a": [], "b": []}),
+        ("a,b", {"a": [], "b": []}),
+        ("n\n1\n\n3\n\n", {"n": [1, None, 3]}),
+        ("n\n1,5\n2,25\n", {"n": [1.5, 2.25]}),
+        ("name\nLee, Ann\nBob\nCy\n", {"name": ["Lee, Ann", "Bob", "Cy"]}),
+        ('a,b\n"say \\"hi\\", ok",1\n', {"a": ['say "hi", ok'], "b": [1]}),
+        ('a,b\n5" disk,C:\\\n', {"a": ['5" disk'], "b": ["C:\\"]}),
+        ('a\tb\n"Dune\t1\nEmma\t2\n', {"a": ['"Dune', "Emma"], "b": [1, 2]}),
+    ],
+)
+def test_unusual_shapes(saved, text, columns):
+    assert read(saved(text)).to_pydict() == columns
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        pytest.param("firm,wells\nShell,5\nEni,7\nTotal,9\n", 3, id="a firm named Total"),
+        pytest.param("A,B\nA,B\nB,A\n", 2, id="values like the names"),
+        pytest.param("x,y\nNaN,NaN\n1,2\n3,4\n", 3, id="not units"),
+        pytest.param("k,v\na,1\n(none),\n", 2, id="not a note"),
+        pytest.param("1,,,\n2,5,6,7\n3,5,6,7\n", 3, id="not a title"),
+        pytest.param("id,n,m\n1,2,\n2,3,4\n\nx,y,z\n4,5,6\n5,6,7\n6,7,8\n", 6, id="not a header"),
+    ],
+)
+def test_data_is_not_taken_for_decoration(saved, text, rows):
+    assert len(read(saved(text))) == rows
+
+
+def test_what_is_left_out_is_said_without_a_value(saved, caplog):
+    read(saved(f"Secret title\n{CLEAN},,,\nTotal,,1120.5,\n"))
+    said = caplog.text
+    assert all(remark in said for remark in ("begins on line 2", "holds totals", "(1 in all)"))
+    assert "Secret" not in said
+
+
+def test_options_overrule_what_is_worked_out(saved):
+    path = saved("x y\n7  8\n1 2\n")
+    assert read(f"{path}?delimiter=%20&skip_lines=1&header=true").to_pydict() == {"7": [1], "8": [2]}
+
+
+FILLER = "id,note\n" + "1,x\n" * 70_000  # beyond the sample
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        pytest.param("a,b\n1,2\n3,private,4\n", "line 3: the row has 3 cells", id="a cell too many"),
+        pytest.param(f"{FILLER}2,private,y\n", "line 70002: the row has 3 cells", id="a late cell too many"),
+        pytest.param('a,b\n1,"private\n2,y\n3,z\n', "line 2: a quote is never closed", id="an open quote"),
+        pytest.param(f'{FILLER}2,"private\n3,"y"\n', "line 70002: a quote is never", id="a late open quote"),
+        pytest.param("a\nprivaté\n".encode("cp1252"), r"not utf-8.*\?encoding=cp1252", id="Latin"),
+        pytest.param(f"{FILLER}2,privaté\n".encode("cp1252"), "not utf-8", id="late Latin"),
+        pytest.param(CLEAN.encode("utf-16-le"), "encoding=utf-16", id="UTF-16"),
+        pytest.param(b"PK\x03\x04private", "spreadsheet", id="a workbook"),
+        pytest.param("a\n" + "x" * 9 * 2**20, "more than 4 MiB", id="an endless row"),
+        pytest.param("", "is empty", id="nothing"),
+        pytest.param("\n \n", "is empty", id="blank"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_by_its_cause(saved, content, message):
+    with pytest.raises(SourceError, match=message) as raised:
+        read(saved(content))
+    assert "privat" not in str(raised.value)
+
+
+def test_a_late_quote_in_unquoted_tabs_is_text(saved):
+    table = read(saved(FILLER.replace(",", "\t") + '2\t"Dune\n3\t"A" b\n'))
+    assert table["note"][-2:].to_pylist() == ['"Dune', '"A" b']
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_named_encoding_is_read(saved, encoding):
+    assert read(f"{saved(CLEAN.encode(encoding))}?encoding={encoding}").to_pydict() == TABLE
+
+
+@pytest.mark.parametrize("later", ["n\n1\n", "n\n1\nx\n"])
+def test_a_file_that_changes_between_the_passes_is_refused(saved, later):
+    with open_reader(saved("n\n1\n2\n")).open() as scan:
+        saved(later)
+        with pytest.raises(SourceError, match="changed while"):
+            scan.to_table()
+
+
+CELL = st.text(st.sampled_from('ab ,;\t|"\n\\é#'), max_size=6)
+
+
+@given(st.lists(st.tuples(CELL, CELL), min_size=1, max_size=8), st.sampled_from(",;\t|"))
+def test_whatever_pythons_writer_wrote_is_read_back(tmp_path_factory, cells, delimiter):
+    rows = [[str(number), *pair] for number, pair in enumerate(cells, 10)]
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=delimiter).writerows([["id", "left", "right"], *rows])
+    assert [list(row.values()) for row in read(f"{path}?as_text=true").to_pylist()] == rows
+
+
+def test_the_csv_spectrum(reference_data):
+    paths = sorted(reference_data.glob("csv-spectrum/*.csv"))
+    found = [read(f"{path}?as_text=true").to_pylist() for path in paths]
+    assert len(found) == 11
+    assert found == [json.loads(path.with_suffix(".json").read_bytes()) for path in paths]
+
+
+def test_everyday_files(reference_data):
+    names = ("penguins-raw", "planes", "airports")
+    penguins, planes, airports = (read(reference_data / f"messy/{name}.csv") for name in names)
+    assert [table.shape for table in (penguins, planes, airports)] == [(344, 17), (3322, 9), (3376, 7)]
+    assert [penguins[name].null_count for name in ("Sex", "Comments", "Body Mass (g)")] == [11, 290, 2]
+    assert (planes["speed"].type, planes["speed"].null_count, planes["year"].null_count) == (
+        "int64",
+        3299,
+        70,
+    )
+    assert {"0E0", "0E8"} <= set(airports["iata"].to_pylist())

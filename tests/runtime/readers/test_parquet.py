@@ -1,0 +1,73 @@
+import pickle
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from lakegauge.errors import SourceError
+from lakegauge.readers import open_reader
+from tests.runtime.readers.helpers import read
+
+
+def test_row_groups_become_partitions_and_small_ones_go_together(tmp_path):
+    pq.write_table(pa.table({"n": np.arange(300_000)}), tmp_path / "a.parquet", row_group_size=50_000)
+    with open_reader(tmp_path / "a.parquet").open() as scan:
+        parts = [pa.Table.from_batches(part())["n"] for part in pickle.loads(pickle.dumps(scan.partitions))]
+    assert [(part[0].as_py(), len(part)) for part in parts] == [(0, 150_000), (150_000, 150_000)]
+
+
+def test_a_large_row_group_is_never_held_whole(tmp_path):
+    rows = 4_000_000
+    numbers = pa.table({"n": np.arange(rows)})
+    pq.write_table(
+        numbers, tmp_path / "a.parquet", row_group_size=rows, compression=None, use_dictionary=False
+    )
+    before = pa.total_allocated_bytes()
+    with open_reader(tmp_path / "a.parquet").open() as scan:
+        held = [pa.total_allocated_bytes() - before for _ in scan.batches()]
+    assert 0 < max(held) < numbers.nbytes / 3
+
+
+def test_int96_keeps_far_years(tmp_path):
+    times = [datetime(1, 1, 1), datetime.max, None]
+    pq.write_table(pa.table({"at": times}), tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
+    assert read(tmp_path / "a.parquet")["at"].to_pylist() == times
+
+
+def test_int96_as_spark_wrote_it(reference_data):
+    micros = read(reference_data / "parquet-testing/int96_from_spark.parquet")[0].cast(pa.int64()).to_pylist()
+    assert micros[2:] == [253402225200000000, 1735599600000000, None, 9089380393200000000]
+
+
+def test_the_files_of_other_writers(reference_data):
+    paths = [path for path in reference_data.glob("parquet-testing/*.parquet") if "int96" not in path.name]
+    assert len(paths) == 25
+    for path in paths:
+        expected = pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
+        assert repr(read(path).to_pydict()) == repr(expected.to_pydict()), path.name  # NaN is not NaN
+
+
+def test_files_may_add_columns_and_widen_types(tmp_path):
+    pq.write_table(
+        pa.table({"n": pa.array([1], pa.int8()), "c": pa.array(["a"]).dictionary_encode()}), tmp_path / "1.pq"
+    )
+    pq.write_table(pa.table({"new": [True], "c": ["b"], "n": [2**40]}), tmp_path / "2.pq")
+    assert read(tmp_path).to_pydict() == {"n": [1, 2**40], "c": ["a", "b"], "new": [None, True]}
+
+
+@pytest.mark.parametrize(("other", "message"), [("x", r"string in .*2\.pq"), (0.5, "do not fit")])
+def test_files_that_disagree_are_refused(tmp_path, other, message):
+    pq.write_table(pa.table({"n": [2**53 + 1]}), tmp_path / "1.pq")
+    pq.write_table(pa.table({"n": [other]}), tmp_path / "2.pq")
+    with pytest.raises(SourceError, match=message):
+        read(tmp_path)
+
+
+def test_a_file_cut_short_is_refused(tmp_path):
+    path = tmp_path / "a.parquet"
+    pq.write_table(pa.table({"n": [1]}), path)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(SourceError, match="cut short"):
+        read(path)

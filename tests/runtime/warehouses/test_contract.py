@@ -1,0 +1,201 @@
+"""What every warehouse must do, through its real driver."""
+
+import pickle
+import traceback
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from itertools import count
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
+import pytest
+
+from lakegauge.errors import SpecError
+from lakegauge.readers import QueryReader
+from lakegauge.warehouses import DeadlineError, WarehouseError
+from lakegauge.warehouses.duckdb import DuckDb
+from lakegauge_sandbox.adw import AdwStandIn
+from lakegauge_sandbox.aws import AwsStandIn
+from lakegauge_sandbox.redshift import RedshiftStandIn
+from lakegauge_sandbox.snowflake import SnowflakeStandIn
+
+TABLE_NUMBERS = count()
+
+
+@pytest.fixture(scope="module", params=["duckdb", "adw", "redshift", "snowflake"])
+def warehouse(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    with ExitStack() as running:
+        if request.param == "duckdb":
+            yield DuckDb("local", str(folder / "lake.duckdb"))
+        elif request.param == "adw":
+            yield running.enter_context(AdwStandIn(folder)).warehouse()
+        else:
+            stand_in = {"redshift": RedshiftStandIn, "snowflake": SnowflakeStandIn}[request.param]
+            yield running.enter_context(stand_in(running.enter_context(AwsStandIn()))).warehouse()
+
+
+@pytest.fixture
+def table(warehouse):
+    """Makes a table from its columns and its rows, both written in SQL, and gives its name."""
+
+    def make(columns, *rows):
+        name = f"t{next(TABLE_NUMBERS)}"
+        with warehouse.connect() as session:
+            session.execute(f"CREATE TABLE {name} ({columns})")
+            if rows:
+                session.execute(f"INSERT INTO {name} VALUES {', '.join(f'({row})' for row in rows)}")
+            session.commit()
+        return name
+
+    return make
+
+
+def instant(warehouse, text):
+    return f"TIMESTAMP '{text}'" if warehouse.dialect.name == "oracle" else f"'{text.replace(' +', '+')}'"
+
+
+def columns(reader):
+    with reader.open() as scan:
+        return [column.to_pylist() for column in scan.to_table().columns]
+
+
+def test_values_arrive_exact(warehouse, table):
+    name = table(
+        "whole DECIMAL(38, 0), amount DECIMAL(38, 10), note VARCHAR(20), seen TIMESTAMP",
+        "9007199254740993, 1234567890123456789012345678.0123456789, 'Zoë',"
+        " TIMESTAMP '9999-12-31 23:59:59.999999'",
+        "NULL, NULL, NULL, NULL",
+    )
+    assert columns(QueryReader(warehouse, f"SELECT * FROM {name} ORDER BY 1")) == [
+        [9007199254740993, None],
+        [Decimal("1234567890123456789012345678.0123456789"), None],
+        ["Zoë", None],
+        [datetime(9999, 12, 31, 23, 59, 59, 999999), None],
+    ]
+
+
+def test_zoned_timestamps_are_instants(warehouse, table):
+    noons = [instant(warehouse, f"2024-03-01 12:00:00 {zone}") for zone in ("+05:30", "+00:00")]
+    reader = QueryReader.of_table(warehouse, table("seen TIMESTAMP WITH TIME ZONE", *noons))
+    expected = (datetime(2024, 3, 1, 6, 30, tzinfo=UTC), datetime(2024, 3, 1, 12, tzinfo=UTC))
+    assert tuple(sorted(columns(reader)[0])) == reader.extent("SEEN") == expected
+
+
+def test_batches_keep_to_their_size_and_their_schema(warehouse, table):
+    name = table("id DECIMAL(9, 0), late DECIMAL(9, 0)", *(f"{n}, 1" for n in range(9)), "9, NULL")
+    with QueryReader.of_table(warehouse, name, batch_rows=4).open() as scan:
+        batches = list(scan.batches())
+    assert [len(batch) for batch in batches] == [4, 4, 2]
+    assert {batch.schema for batch in batches} == {scan.schema}
+    assert scan.snapshot
+
+
+def test_no_rows_still_have_a_schema(warehouse, table):
+    reader = QueryReader.of_table(warehouse, table("id DECIMAL(9, 0), seen TIMESTAMP"), partition_by="id")
+    with reader.open() as scan:
+        assert [name.lower() for name in scan.schema.names] == ["id", "seen"]
+        assert pa.types.is_timestamp(scan.schema[1].type)
+        assert len(scan.to_table()) == 0
+    assert reader.extent("seen") is None
+
+
+def test_binds_are_values_and_may_repeat_or_go_unused(warehouse, table):
+    name = table("note VARCHAR(40)", "'x'' OR 1=1 --'", "':note 100%'", "'other'")
+    sql = f"SELECT note FROM {name} WHERE note IN (:note, :NOTE, ':note 100%') ORDER BY 1; -- the :end"
+    assert columns(QueryReader(warehouse, sql, {"note": "x' OR 1=1 --", "unused": 1})) == [
+        [":note 100%", "x' OR 1=1 --"]
+    ]
+
+
+def test_a_name_stays_a_name(warehouse, table):
+    odd = "sum; drop -- it's 100%"
+    reader = QueryReader.of_table(warehouse, table(f"{warehouse.quote(odd)} DECIMAL(9, 0)", 1, 1, 2))
+    assert reader.extent(odd) == (1, 2)
+    assert reader.duplicate_keys([odd]) == 1
+
+
+def test_a_reader_runs_only_one_query(warehouse, table):
+    name = table("id DECIMAL(9, 0)", 1)
+    with pytest.raises(SpecError, match="several statements"):
+        columns(QueryReader(warehouse, f"SELECT * FROM {name}; DROP TABLE {name}"))
+    with pytest.raises(WarehouseError):
+        columns(QueryReader(warehouse, f"DROP TABLE {name}"))
+    assert columns(QueryReader.of_table(warehouse, name)) == [[1]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "keys", "parts"),
+    [
+        pytest.param("DECIMAL(9, 0)", [1, 2, 3, 4, 5, 6, None, None], [4, 2, 2], id="nulls"),
+        pytest.param("DECIMAL(9, 0)", [None] * 3, [3], id="all null"),
+        pytest.param("DECIMAL(9, 0)", [7] * 6, [6], id="constant"),
+        pytest.param("DECIMAL(12, 0)", [*range(8), 10**9], [3, 3, 3], id="skewed"),
+        pytest.param("DECIMAL(37, 0)", [10**30 + n for n in range(6)], [2, 2, 2], id="huge"),
+        pytest.param(
+            "DECIMAL(9, 4)", [Decimal(n - 3) / 10_000 for n in range(6)], [2, 2, 2], id="fractional"
+        ),
+    ],
+)
+def test_partitions_hold_every_row_once(warehouse, table, kind, keys, parts):
+    name = table(f"k {kind}", *("NULL" if key is None else key for key in keys))
+    with QueryReader.of_table(warehouse, name, partition_by="K", partitions=3).open() as scan:
+        shipped = pickle.loads(pickle.dumps(scan.partitions))
+        found = [[key for batch in partition() for key in batch[0].to_pylist()] for partition in shipped]
+    assert [len(part) for part in found] == parts
+    assert sorted((key for part in found for key in part), key=lambda key: (key is None, key)) == keys
+    assert (scan.rows, scan.max_concurrency) == (len(keys), warehouse.max_connections)
+
+
+def test_a_window_is_a_local_day_across_a_clock_change(warehouse, table):
+    hours = ["03-10 04:59:59.999999", "03-10 05:00:00", "03-11 03:59:59.999999", "03-11 04:00:00"]
+    rows = [f"{n}, {instant(warehouse, f'2024-{hour} +00:00')}" for n, hour in enumerate(hours)]
+    reader = QueryReader.of_table(warehouse, table("id DECIMAL(9, 0), seen TIMESTAMP WITH TIME ZONE", *rows))
+    start = datetime(2024, 3, 10, tzinfo=ZoneInfo("America/New_York"))
+    assert sorted(columns(reader.within("seen", start, start + timedelta(days=1)))[0]) == [1, 2]
+
+
+def test_a_window_over_dates_follows_the_wall_clock(warehouse, table):
+    name = table("id DECIMAL(9, 0), d DATE", "1, DATE '2024-03-09'", "2, DATE '2024-03-10'", "3, NULL")
+    start = datetime(2024, 3, 10, tzinfo=ZoneInfo("Asia/Tokyo"))
+    assert columns(QueryReader.of_table(warehouse, name).within("d", start, None))[0] == [2]
+
+
+def test_null_keys_are_duplicates_of_each_other(warehouse, table):
+    name = table("a DECIMAL(9, 0), b DECIMAL(9, 0)", "NULL, 1", "NULL, 1", "NULL, 1", "2, 3", "2, 4")
+    reader = QueryReader.of_table(warehouse, name)
+    assert (reader.duplicate_keys(["A", "b"]), reader.duplicate_keys(["a"])) == (2, 3)
+
+
+def test_only_what_is_committed_lasts(warehouse, table):
+    name = table("id DECIMAL(9, 0)", 1, 2, 3)
+    with warehouse.connect() as session, warehouse.connect() as other:
+        assert session.execute(f"DELETE FROM {name} WHERE id < :n", {"n": 3}) == 2
+        assert other.rows(f"SELECT COUNT(*) FROM {name}") == [(3,)]
+        session.rollback()
+        session.execute(f"DELETE FROM {name} WHERE id = 1")
+        session.commit()
+        session.execute(f"DELETE FROM {name}")
+    assert sorted(columns(QueryReader.of_table(warehouse, name))[0]) == [2, 3]
+
+
+def test_a_missing_table_is_named(warehouse):
+    with pytest.raises(WarehouseError, match=r"(?i)nowhere") as raised:
+        QueryReader.of_table(warehouse, "nowhere").probe()
+    assert raised.value.code
+
+
+def test_an_error_quotes_no_data(warehouse, table):
+    private = "4111-" + "private"
+    name = table("card VARCHAR(20)", f"'{private}'")
+    with pytest.raises(WarehouseError) as raised:
+        columns(QueryReader(warehouse, f"SELECT CAST(card AS DECIMAL(9, 0)) AS n FROM {name}"))
+    assert private not in "".join(traceback.format_exception(raised.value))
+
+
+def test_nothing_is_read_after_the_deadline(warehouse, table):
+    reader = QueryReader.of_table(warehouse, table("id DECIMAL(9, 0)", 1))
+    assert columns(reader.until(datetime.now(UTC) + timedelta(hours=1))) == [[1]]
+    with pytest.raises(DeadlineError):
+        columns(reader.until(datetime.now(UTC)))

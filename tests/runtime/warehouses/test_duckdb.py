@@ -1,0 +1,72 @@
+from datetime import UTC, datetime, timedelta
+
+import duckdb
+import pytest
+
+from lakegauge.errors import SpecError
+from lakegauge.readers import QueryReader, open_reader
+from lakegauge.warehouses import DeadlineError, WarehouseError
+from lakegauge.warehouses.duckdb import DuckDb
+
+
+@pytest.fixture
+def lake(tmp_path):
+    path = str(tmp_path / "lake.duckdb")
+    with duckdb.connect(path) as connection:
+        connection.execute("CREATE TABLE numbers AS SELECT range AS n, 'x' AS label FROM range(10000)")
+    return DuckDb("local", path)
+
+
+def test_reading_creates_no_file(tmp_path):
+    with pytest.raises(WarehouseError, match="no DuckDB file"):
+        QueryReader(DuckDb("local", str(tmp_path / "typo.duckdb")), "SELECT 1").probe()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_that_this_process_is_writing_can_be_read(lake):
+    with duckdb.connect(lake.path) as own:
+        own.execute("INSERT INTO numbers VALUES (-5, 'y')")
+        assert QueryReader.of_table(lake, "numbers").extent("n") == (-5, 9999)
+
+
+def test_a_file_is_a_source_by_its_path(lake):
+    assert open_reader(lake.path).extent("n") == (0, 9999)
+    with duckdb.connect(lake.path) as own:
+        own.execute('CREATE VIEW "odd.one" AS SELECT 7 AS n')
+    with pytest.raises(SpecError, match=r'table=NAME.*numbers, "odd\.one"'):
+        open_reader(lake.path)
+    assert open_reader(f'{lake.path}?table="odd.one"').extent("n") == (7, 7)
+
+
+def test_an_endless_query_is_cancelled_at_the_deadline(lake):
+    endless = QueryReader(lake, "SELECT hash(range) AS h FROM range(9000000000000000000)")
+    with pytest.raises(DeadlineError):
+        endless.until(datetime.now(UTC) + timedelta(seconds=0.3)).extent("h")
+
+
+def test_partitions_follow_their_size_unless_their_number_is_given(lake):
+    def partitions(**options):
+        with QueryReader(lake, "SELECT n FROM numbers", partition_by="n", **options).open() as scan:
+            return len(scan.partitions), scan.snapshot
+
+    assert partitions() == (1, True)
+    assert partitions(partition_size=30_000) == (3, False)  # 10,000 values of 8 bytes
+    assert partitions(partition_size=30_000, partitions=2) == (2, False)
+
+
+def test_keys_that_are_not_finite_are_read_once(lake):
+    sql = "SELECT unnest(['nan', 'nan', 'nan', 'inf', '-inf', '0.1', '0.2', NULL])::DOUBLE AS k"
+    with QueryReader(lake, sql, partition_by="k", partitions=7).open() as scan:
+        found = sorted(map(str, scan.to_table()["k"].to_pylist()))
+    assert found == ["-inf", "0.1", "0.2", "None", "inf", "nan", "nan", "nan"]
+
+
+@pytest.mark.parametrize(
+    ("key", "message"), [("label", "numbers or times"), ("lable", "Did you mean 'label'")]
+)
+def test_a_wrong_key_is_refused(lake, key, message):
+    with (
+        pytest.raises(SpecError, match=message),
+        QueryReader.of_table(lake, "numbers", partition_by=key).open(),
+    ):
+        pass
