@@ -42,7 +42,7 @@ def dask():
         "scheduler_kwargs": {"dashboard": False},
     }
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
-        client.run(exec, "import lakegauge.engines.dask")
+        client.run(exec, "import lakegauge.engines.dask, pandas")
         yield lambda path: profile(path, engine=client).to_dict()
 
 
@@ -92,6 +92,8 @@ class Cost(NamedTuple):
 
 
 def timed(contestant, path):
+    if contestant in (native, dask):
+        import pandas  # noqa: F401  (Arrow imports it on first use, where it is installed)
     with contestant() as work:
         wall, cpu = time.perf_counter(), time.process_time()
         work(str(path))

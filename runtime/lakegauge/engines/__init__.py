@@ -32,19 +32,14 @@ def run_folds(scan: Scan, folds: Sequence[Fold], engine: object = None) -> tuple
 
 
 def _cluster(engine: object) -> object:
-    match engine:
-        case Engine(dask=address):
-            return address
-        case str() if ":" in engine:
-            return engine
-        case None:
-            return None
-        case str() if engine.lower() in ("native", "dask"):
-            return None if engine.lower() == "native" else "dask"
-        case _ if hasattr(engine, "scheduler_info"):
-            return engine
-    hint = did_you_mean(str(engine), ["native", "dask"])
+    """None for the native engine, else "dask", an address or a client."""
+    if isinstance(engine, Engine):
+        return engine.dask
+    if hasattr(engine, "submit") or (isinstance(engine, str) and ":" in engine):
+        return engine
+    if (name := str(engine or "native").lower()) in ("native", "dask"):
+        return None if name == "native" else name
     raise SpecError(
-        f"There is no engine {engine!r}.{hint} Use native, dask, or a Dask scheduler's address such as "
-        "tcp://10.0.0.5:8786."
+        f"There is no engine {engine!r}.{did_you_mean(str(engine), ['native', 'dask'])} "
+        "Use native, dask, or a Dask scheduler's address such as tcp://10.0.0.5:8786."
     )

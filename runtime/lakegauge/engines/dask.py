@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import chain, pairwise
 from operator import add, attrgetter
@@ -39,8 +40,13 @@ def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None], clust
                 "One Dask worker after another died on the same partition. "
                 "Give the workers more memory, or make the partitions smaller."
             ) from None
+        except CancelledError:
+            raise LakegaugeError(
+                "The Dask scheduler cancelled the work or went away. Check that it runs, and try again."
+            ) from None
         finally:
-            client.cancel([*level, *counts])
+            for future in (*level, *counts):
+                future.release()  # or a given cluster would go on reading after a failure
     return folded
 
 
@@ -70,7 +76,7 @@ def _client(cluster: object, tasks: int) -> Iterator[Client]:
         except (OSError, TypeError, ValueError) as error:
             raise LakegaugeError(
                 f"Cannot use the Dask scheduler at {cluster}: {str(error).rstrip('.')}. "
-                "Check the address and that the scheduler runs; for tls://, Dask's own settings name the keys."
+                "Check the address and that it runs. For tls://, Dask's own settings name the keys."
             ) from None
         with client:
             yield client

@@ -12,6 +12,7 @@ import pyarrow as pa
 from lakegauge.metrics.folds import DivisibleFold, Fold, Map, batch_rows
 
 BATCH_BYTES = 2**27
+LARGE_PIECE = 200_000
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,10 @@ def total(parts: Iterable[Folded]) -> Folded:
 
 
 def even_batches(pieces: Iterable[pa.RecordBatch], schema: pa.Schema) -> Generator[pa.Table, None, None]:
-    """Batches of one size, with nothing copied, so that no figure depends on how the rows arrived.
+    """Regroup the rows, copying nothing, so that no figure depends on how finely they arrived.
 
-    There is always one, if only an empty one. Very long values make a batch end early.
+    There is always a batch, if only an empty one. One ends early if its values are very long, or with a large
+    piece such as a row group: topping that up would keep two of them in memory.
     """
     size, held, rows, weight, yielded = batch_rows(schema), list[pa.RecordBatch](), 0, 0, False
     for piece in pieces:
@@ -56,8 +58,9 @@ def even_batches(pieces: Iterable[pa.RecordBatch], schema: pa.Schema) -> Generat
             held.append(piece[: size - rows])
             piece = piece[size - rows :]
             rows, weight = rows + len(held[-1]), weight + held[-1].nbytes
-            if rows == size or weight >= BATCH_BYTES:
+            if rows == size or weight >= BATCH_BYTES or len(held[-1]) >= LARGE_PIECE:
                 yield pa.Table.from_batches(held, schema)
                 held, rows, weight, yielded = [], 0, 0, True
+        del piece  # even an empty slice holds on to its buffers
     if held or not yielded:
         yield pa.Table.from_batches(held, schema)

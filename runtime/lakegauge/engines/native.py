@@ -1,4 +1,4 @@
-"""Fold on this machine: some threads read partitions, and one for each core works on their columns.
+"""Fold here: a thread for each partition, and threads over columns where cores are left over.
 
 NumPy and Arrow release the interpreter's lock while they work. States are added in the order of the rows,
 never in the order that threads finish, so that every run gives the same bytes.
@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
+from threading import get_ident
 from typing import TypeVar
 
 import pyarrow as pa
@@ -23,23 +24,30 @@ Result = TypeVar("Result")
 def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None]) -> Folded:
     cores, partitions = pa.cpu_count(), scan.partitions or [lambda: iter(())]
     lanes = min(cores, len(partitions), scan.max_concurrency or cores)
-    failure = _FirstFailure()
+    failure, busy_lanes = _FirstFailure(), set[int]()
 
     def fold_batch(batch: pa.Table) -> Folded:
         with failure:
-            folded = Folded.of(batch, folds, workers.map)
+            # A batch's columns are shared out only when some core has no partition of its own.
+            folded = Folded.of(batch, folds, helpers.map if len(busy_lanes) < cores else map)
         advance(len(batch))
         return folded
 
+    def fold_batches(batches: Iterable[pa.Table]) -> Folded:
+        if lanes > 1:
+            return total(map(fold_batch, batches))
+        with ThreadPoolExecutor(1) as folder:  # a lone reader reads on while its last batch is folded
+            return total(_in_order(folder, fold_batch, batches, ahead=1))
+
     def fold_partition(partition: Partition) -> Folded:
+        busy_lanes.add(get_ident())
         with failure, closing(even_batches(partition(), scan.schema)) as batches:
-            if lanes > 1:
-                return total(map(fold_batch, batches))
-            with ThreadPoolExecutor(1) as folder:  # a lone reader reads on while its last batch is folded
-                return total(_in_order(folder, fold_batch, batches, ahead=1))
+            folded = fold_batches(batches)
+        busy_lanes.remove(get_ident())
+        return folded
 
     keep_freed_memory()
-    with ThreadPoolExecutor(cores) as workers, ThreadPoolExecutor(lanes) as readers, failure:
+    with ThreadPoolExecutor(cores) as helpers, ThreadPoolExecutor(lanes) as readers, failure:
         return total(_in_order(readers, fold_partition, partitions, ahead=lanes))
 
 

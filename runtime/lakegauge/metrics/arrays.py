@@ -17,6 +17,14 @@ def integers(values: NDArray[Any]) -> NDArray[Any]:
     return values.astype(np.int64, copy=False)
 
 
+def multiplied(whole: NDArray[Any], factor: int) -> NDArray[Any]:
+    """Whole numbers times a factor, which never overflows."""
+    if factor == 1:
+        return whole
+    fits = max(-int(whole.min(initial=-1)), int(whole.max(initial=1))) * factor < 2**63
+    return (whole if fits else whole.astype(object)) * factor
+
+
 def run_starts(ordered: NDArray[Any]) -> NDArray[np.intp]:
     """Where each run of equal values begins."""
     is_start = np.ones(len(ordered), bool)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lakegauge.metrics.arrays import Array, integers
+from lakegauge.metrics.arrays import Array, integers, multiplied
 from lakegauge.metrics.hashing import hash_text, hash_values, mixed, text_buffers
 from lakegauge.metrics.kinds import ColumnType
 
@@ -35,22 +35,19 @@ def raw_values(array: pa.Array, type: ColumnType) -> Array:
     if type.is_text:
         return np.asarray(abbreviated(array))
     if type.kind == "float":
+        floats = np.asarray(array)
         with np.errstate(invalid="ignore"):  # a signalling NaN
-            return np.add(array.to_numpy(), 0.0, dtype=np.float64)  # adding zero turns -0.0 into 0.0
+            return floats.astype(np.float64, copy=False) + 0.0  # adding zero turns -0.0 into 0.0
     if pa.types.is_decimal(array.type):
         digits = _unscaled(array)
-        return digits if array.type.scale >= 0 else integers(digits.astype(object) * 10**-array.type.scale)
+        return digits if array.type.scale >= 0 else multiplied(digits, 10**-array.type.scale)
     if type.kind in ("integer", "boolean"):
         whole = np.asarray(array)
         return integers(whole) if whole.dtype == np.uint64 else whole.astype(np.int64, copy=False)
-    ticks = array.view(pa.int32() if array.type.bit_width == 32 else pa.int64()).to_numpy()
-    ticks = ticks.astype(np.int64, copy=False)
+    ticks = np.asarray(array.view(pa.int32() if array.type.bit_width == 32 else pa.int64()), np.int64)
     if type.kind == "date":
         return ticks // 86_400_000 if pa.types.is_date64(array.type) else ticks
-    factor: int = 10 ** (type.scale - _UNIT_DIGITS[array.type.unit])
-    if factor > 1 and np.abs(ticks).max(initial=0) >= 2**63 // factor:
-        ticks = ticks.astype(object)
-    return ticks * factor if factor > 1 else ticks
+    return multiplied(ticks, 10 ** (type.scale - _UNIT_DIGITS[array.type.unit]))
 
 
 def narrowed(decimals: pa.Array) -> pa.Array:
@@ -140,8 +137,8 @@ def _nested_hashes(array: pa.Array) -> Array:
         return row_hashes(pa.Table.from_struct_array(array))
     if pa.types.is_map(array.type):
         array = array.view(pa.list_(array.type.field(0)))
-    if not hasattr(array, "value_lengths") and not pa.types.is_fixed_size_list(array.type):
-        return cell_hashes(pa.array(map(repr, array.to_pylist())))  # intervals and unions
+    if pa.types.is_interval(array.type) or pa.types.is_union(array.type):
+        return cell_hashes(pa.array(map(repr, array.to_pylist())))
     sizes = pc.list_value_length(array).to_numpy().astype(np.int64)
     ends = np.cumsum(sizes)
     places = np.arange(ends[-1]) - np.repeat(ends - sizes, sizes)

@@ -114,11 +114,17 @@ class Column:
         return None if raw is None else self.type.value(raw)
 
     def raw_at_rank(self, rank: int) -> Any:
+        return self.raw_at_ranks([rank])[0]
+
+    def raw_at_ranks(self, ranks: Sequence[int]) -> list[Any]:
         if self.values is None or not self.type.is_ordered:
-            return None
-        if 1 < rank < self.finite:
-            return self._points.values[np.searchsorted(self._ranks, rank)]
-        return self.values.extremes()[0 if rank <= 1 else 1]
+            return [None] * len(ranks)
+        low, high = self.values.extremes().tolist()
+        points = self._points.values.take(np.searchsorted(self._ranks, ranks), mode="clip").tolist()
+        return [
+            low if rank <= 1 else high if rank >= self.finite else point
+            for rank, point in zip(ranks, points, strict=True)
+        ]
 
     @property
     def rank_error(self) -> float:
@@ -159,10 +165,10 @@ class Column:
         raw, _ = self._by_fingerprint.get(key, (None, 0))
         return raw if raw is None or isinstance(raw, Hidden) else self.type.value(raw)
 
-    def commonest(self) -> list[tuple[Any, int, int]]:
+    def commonest(self, limit: int | None = None) -> list[tuple[Any, int, int]]:
         """Each raw or hidden value with its count and the most that its count can be."""
         tally = self._tally
-        order = np.argsort(-tally.counts, kind="stable")
+        order = np.argsort(-tally.counts, kind="stable")[:limit]
         values = tally.values[order].tolist()
         if self.values and self.values.spelled is not None:
             spelled = {digest(text): text for text in self.values.spelled}

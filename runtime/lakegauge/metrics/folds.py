@@ -34,7 +34,7 @@ class DivisibleFold(Protocol):
 
 def batch_rows(schema: pa.Schema) -> int:
     """How many rows to fold at once: enough to make Python's share small, and fewer in a wide table."""
-    return max(2**14, min(2**18, 2**23 // max(len(schema), 1)))
+    return max(2**15, min(2**18, 2**23 // max(len(schema), 1)))
 
 
 @dataclass(frozen=True)

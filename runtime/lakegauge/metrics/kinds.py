@@ -126,7 +126,7 @@ class ColumnType:
         """The value for JSON, with nothing lost: decimals as strings, times in ISO 8601, binary in hex."""
         match self.kind:
             case "decimal":
-                return f"{self.value(raw):f}"
+                return format(self.value(raw), "f")
             case "binary":
                 return raw.hex()
             case "date":

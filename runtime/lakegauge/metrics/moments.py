@@ -41,7 +41,7 @@ class Moments:
             powers *= offsets
             about_centre.append(Fraction(powers.sum()) * unit**power)
         sums = _shifted(about_centre, centre)
-        return cls(tuple(total / Fraction(10) ** (scale * power) for power, total in enumerate(sums)))
+        return cls(tuple(total / 10 ** (scale * power) for power, total in enumerate(sums)))
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(tuple(mine + theirs for mine, theirs in zip(self.sums, other.sums, strict=True)))

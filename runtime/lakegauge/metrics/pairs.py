@@ -54,7 +54,9 @@ class Pearson:
     def value(self) -> float | None:
         together = self.rows * self.xy - self.x * self.y
         apart = (self.rows * self.xx - self.x**2) * (self.rows * self.yy - self.y**2)
-        return math.sqrt(min(together**2 / apart, 1)) * (-1 if together < 0 else 1) if apart > 0 else None
+        return (
+            math.sqrt(min(float(together**2 / apart), 1)) * (-1 if together < 0 else 1) if apart > 0 else None
+        )
 
 
 @dataclass(frozen=True)

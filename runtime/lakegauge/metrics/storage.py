@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import zlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ VERSION = 1
 MAGIC = b"lakegauge profile "
 
 State = TypeVar("State")
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def encode(state: object) -> bytes:
@@ -73,8 +75,3 @@ def write(path: str | os.PathLike[str], stored: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise LakegaugeError(f"Cannot write the profile {os.fspath(path)}: {error.strerror}.") from None
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

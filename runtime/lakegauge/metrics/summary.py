@@ -6,6 +6,7 @@ from lakegauge.metrics.column import Column
 from lakegauge.metrics.distinct import DISTINCT_ERROR
 from lakegauge.metrics.labels import Hidden
 from lakegauge.metrics.moments import Moments
+from lakegauge.metrics.tally import FREQUENT_LIMIT
 
 TOP = 10
 FREQUENT_SHARE = 0.002
@@ -46,18 +47,16 @@ def _top(column: Column) -> list[dict[str, Any]]:
         {"value": None, "hash": str(raw), "count": count}
         if isinstance(raw, Hidden)
         else {"value": column.type.json(raw), "count": count}
-        for place, (raw, count, most) in enumerate(column.commonest())
+        for place, (raw, count, most) in enumerate(column.commonest(FREQUENT_LIMIT))
         if place < TOP or most > frequent
     ]
 
 
 def _order(column: Column) -> dict[str, Any]:
-    def percentile(percent: int) -> Any:
-        raw = column.raw_at_rank(-(-percent * column.finite // 100))
-        return None if raw is None else column.type.json(raw)
-
-    quantiles = {str(percent / 100): percentile(percent) for percent in range(1, 100)}
-    return {"min": percentile(0), "max": percentile(100), "quantiles": quantiles}
+    raws = column.raw_at_ranks([-(-percent * column.finite // 100) for percent in range(101)])
+    low, *between, high = (None if raw is None else column.type.json(raw) for raw in raws)
+    quantiles = {str(percent / 100): value for percent, value in enumerate(between, start=1)}
+    return {"min": low, "max": high, "quantiles": quantiles}
 
 
 def _arithmetic(column: Column) -> dict[str, Any]:

@@ -26,6 +26,12 @@ class Tally:
 
     @classmethod
     def of(cls, values: Array) -> "Tally":
+        if values.dtype == np.int64 and len(values):
+            low = int(values.min())
+            if int(values.max()) - low <= 2 * len(values):  # dense enough to count, which beats sorting
+                counts = np.bincount(values - low)
+                present = np.flatnonzero(counts != 0)
+                return cls(present + low, counts[present])
         ordered = np.sort(values)
         if (ordered[1:] != ordered[:-1]).all():
             return cls(ordered, np.broadcast_to(np.int64(1), len(ordered)))
@@ -58,9 +64,9 @@ class Tally:
         if len(self.values) <= (EXACT_LIMIT if self.exact else FREQUENT_LIMIT):
             return self
         credits = self._credits
-        contenders = credits[credits > 1]  # in a column of many values most occur once
-        toll = 1 if len(contenders) <= FREQUENT_LIMIT else int(np.sort(contenders)[-FREQUENT_LIMIT - 1])
-        kept = np.flatnonzero(credits > toll)
+        kept = np.flatnonzero(credits > 1)  # in a column of many values, most occur once
+        toll = 1 if len(kept) <= FREQUENT_LIMIT else int(np.sort(credits[kept])[-FREQUENT_LIMIT - 1])
+        kept = kept[credits[kept] > toll]
         return Tally(self.values[kept], self.counts[kept], credits[kept] - toll, self.error + toll)
 
     def renamed(self, values: Array) -> "Tally":

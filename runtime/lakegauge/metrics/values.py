@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lakegauge.metrics.arrays import Array, integers
+from lakegauge.metrics.arrays import Array, multiplied
 from lakegauge.metrics.distinct import HyperLogLog
 from lakegauge.metrics.hashing import hash_values
 from lakegauge.metrics.kinds import ColumnType
@@ -59,7 +59,7 @@ class Values:
         def convert(raw: Array) -> Array:
             if type.kind == "float":
                 return self.type.floats(raw)
-            return integers(raw.astype(object) * 10 ** (type.scale - self.type.scale))
+            return multiplied(raw, 10 ** (type.scale - self.type.scale))
 
         if type == self.type:
             return self

@@ -72,5 +72,9 @@ def most_at_once(log):
     return max(np.cumsum([1 if mark == "+" else -1 for mark in log.read_text()]))
 
 
+def set_environment(variables):
+    os.environ.update(variables)
+
+
 def batch_sizes(batch):
     return (len(batch),)

@@ -3,22 +3,30 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import cloudpickle
 import numpy as np
 import pyarrow as pa
 import pytest
 from distributed import Client, LocalCluster
 
 import lakegauge
+from lakegauge.cloud.secrets import VaultSecrets
 from lakegauge.engines import dask, run_folds
 from lakegauge.errors import LakegaugeError, SourceError
 from lakegauge.gauging.profiling import measure
+from lakegauge.readers import QueryReader
 from lakegauge.spec.declaration import Engine
+from lakegauge.warehouses.adw import Adw
+from lakegauge_sandbox.adw import AdwStandIn
+from lakegauge_sandbox.oci import OciStandIn
+from lakegauge_sandbox.oci.tenancy import VAULT
 from tests.runtime.engines.sources import (
     FatalOnce,
     batch_sizes,
     mixed_table,
     most_at_once,
     scan_of,
+    set_environment,
     unreadable,
 )
 
@@ -88,6 +96,33 @@ def test_a_stream_that_cannot_travel_is_folded_here(client):
     assert lakegauge.profile(mixed_table(10).to_reader(), engine=client).rows == 10
 
 
+def test_workers_read_the_vault_themselves_so_no_password_is_in_the_graph(client, tmp_path):
+    password = "Only-in-the-vault-7"
+    with (
+        AdwStandIn(tmp_path / "adw") as adw,
+        OciStandIn(tmp_path / "oci") as oci,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        adw.create_user("GAUGE", password)
+        adw.load("GAUGE.ORDERS", pa.table({"id": range(1, 101)}))
+        held = {"password": password.encode(), "wallet_password": adw.wallet_password.encode()}
+        for name, value in held.items():
+            oci.vault.add_secret(name, value)
+        for name, value in oci.environment().items():
+            patch.setenv(name, value)
+        client.run(set_environment, oci.environment())
+        warehouse = Adw(
+            "adw", VaultSecrets(VAULT, {"adw": {key: key for key in held}}), "GAUGE", wallet=adw.wallet
+        )
+
+        with QueryReader.of_table(warehouse, "orders", partition_by="id", partitions=3).open() as scan:
+            sent = cloudpickle.dumps(scan.partitions)
+            profile, _ = measure(scan, engine=client)
+
+    assert (len(scan.partitions), profile.column("id").sum) == (3, 5_050)
+    assert not any(secret in sent for secret in held.values())
+
+
 def test_a_worker_killed_mid_run_changes_no_byte(client, tmp_path):
     scan = scan_of(mixed_table(60_000), 6)
     partitions = [
@@ -106,7 +141,8 @@ def test_a_worker_killed_mid_run_changes_no_byte(client, tmp_path):
 def test_a_script_with_no_main_guard_gets_a_quiet_local_cluster(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "import lakegauge, pyarrow\nprint(lakegauge.profile(pyarrow.table({'x': [1, 2]}), engine='dask').rows)"
+        "import lakegauge, pyarrow as pa\n"
+        "print(lakegauge.profile(pa.table({'x': [1, 2]}), engine='dask').rows)"
     )
 
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120, check=True)

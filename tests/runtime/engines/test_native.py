@@ -39,7 +39,8 @@ def test_the_size_of_a_readers_batches_changes_no_byte():
     table = mixed_table(300_000)
 
     assert (
-        len({measure(scan_of(table, 1, piece_rows=rows))[0].to_bytes() for rows in (997, 131_072, None)}) == 1
+        len({measure(scan_of(table, 1, piece_rows=rows))[0].to_bytes() for rows in (997, 65_536, 131_072)})
+        == 1
     )
 
 
@@ -101,7 +102,7 @@ def test_long_values_make_batches_shorter():
 
 
 def test_an_unknown_engine_is_refused():
-    with pytest.raises(SpecError, match="There is no engine 'dsk'. Did you mean 'dask'"):
+    with pytest.raises(SpecError, match=r"There is no engine 'dsk'\. Did you mean 'dask'"):
         run_folds(scan_of(mixed_table(1), 1), [len], "dsk")
 
 

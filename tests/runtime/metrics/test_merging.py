@@ -115,7 +115,7 @@ def test_a_column_that_one_side_lacks_is_null_there():
     ],
 )
 def test_types_that_cannot_widen_without_loss_name_the_column(first, second):
-    with pytest.raises(MergeError, match="The column 'amount' is .+ in one profile and .+ in the other"):
+    with pytest.raises(MergeError, match=r"The column 'amount' is .+ in one profile and .+ in the other"):
         profile_of({"amount": [first]}) + profile_of({"amount": [second]})
 
 

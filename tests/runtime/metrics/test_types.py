@@ -16,15 +16,21 @@ TIMES = [datetime(2024, 2, 29, 1, 2, 3), None, datetime(1969, 12, 31), datetime(
 CENTS = [Decimal("1.25"), None, Decimal("-2.50"), Decimal("1.25")]
 WIDTHS = {
     "integer": (WHOLE, [pa.int64(), pa.int8(), pa.int16(), pa.int32(), pa.uint8(), pa.uint32(), pa.uint64()]),
-    "float": ([0.5, None, -0.0, 0.0, float("nan"), float("-inf")], [pa.float64(), pa.float32(), pa.float16()]),
+    "float": (
+        [0.5, None, -0.0, 0.0, float("nan"), float("-inf")],
+        [pa.float64(), pa.float32(), pa.float16()],
+    ),
     "decimal": (CENTS, [pa.decimal128(38, 2), pa.decimal32(5, 2), pa.decimal64(12, 2), pa.decimal256(60, 2)]),
     "string": (WORDS, [pa.string(), pa.large_string(), pa.string_view()]),
     "binary": ([b"\xff\0", None, b"ab"], [pa.binary(), pa.large_binary(), pa.binary_view(), pa.binary(2)]),
     "boolean": ([True, None, False, True], [pa.bool_()]),
     "date": ([date(2024, 2, 29), None, date(1, 1, 1)], [pa.date32(), pa.date64()]),
     "timestamp": (TIMES, [pa.timestamp(unit) for unit in ("us", "s", "ms", "ns")]),
-    "time": ([time(23, 59, 59), None, time(0)], [pa.time64("us"), pa.time32("s"), pa.time32("ms"), pa.time64("ns")]),
-}  # fmt: skip
+    "time": (
+        [time(23, 59, 59), None, time(0)],
+        [pa.time64("us"), pa.time32("s"), pa.time32("ms"), pa.time64("ns")],
+    ),
+}
 
 
 def layouts(values, type):
@@ -148,6 +154,16 @@ def test_nested_cells_are_counted_and_tell_rows_apart(same, other, type, cuts):
 
     assert (found["type"], found["count"], found["nulls"], found["distinct"]) == ("nested", 3, 1, None)
     assert profile.duplicates.rows == 1
+
+
+def test_a_union_is_counted():
+    cells = pa.UnionArray.from_sparse(
+        pa.array([0, 1, 0], pa.int8()), [pa.array([1, 1, 1]), pa.array(["1"] * 3)]
+    )
+
+    profile = profile_of({"x": cells})
+
+    assert (profile.columns["x"].count, profile.duplicates.rows) == (3, 1)
 
 
 def test_a_struct_with_no_fields_is_counted():
