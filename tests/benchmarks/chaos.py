@@ -31,18 +31,9 @@ DOOMED = 0.1
 COLUMNS = "abc"
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(
-    [
-        "__main__",
-        __name__,
-        "lakegauge.jobs.judging",
-        "oci.data_catalog",
-        "oci.functions",
-        "oci.monitoring",
-        "oci.object_storage",
-        "oci.ons",
-    ]
-)
+SERVICES = [f"oci.{name}" for name in ("data_catalog", "functions", "monitoring", "object_storage", "ons")]
+# A killed handler's successor starts with cold caches, but need not import everything again.
+PROCESSES.set_forkserver_preload(["tests.benchmarks.chaos", "lakegauge.jobs.judging", "pandas", *SERVICES])
 
 
 @dataclass(frozen=True)
@@ -198,7 +189,7 @@ class Storm:
 
 
 def weather(oci, folder, *, events, datasets, seed):
-    """Gives what happened, and what is untrue at the end. This process must have the stand-in's environment."""
+    """What happened, and what is untrue at the end. This process needs the stand-in's environment."""
     oci.catalog.merges = False
     storm = Storm(oci, folder, events, datasets, seed)
     storm.rage(seed)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -110,6 +112,15 @@ def _open(spec: str) -> Loop:
     return open_loop(spec)
 
 
+@contextmanager
+def _showing_progress(loop: Loop) -> Iterator[None]:
+    from rich.console import Console
+
+    with Console(stderr=True).status("Reading") as spinner:
+        loop.progress = spinner.update
+        yield
+
+
 def _moment(text: str) -> date:
     try:
         return date.fromisoformat(text) if len(text) <= len("2013-02-08") else datetime.fromisoformat(text)
@@ -126,7 +137,8 @@ def _run(loop: Loop, name: str, as_json: bool) -> str:
 
     if not loop.dataset(name).monitor:
         raise SpecError(f"{name} has nothing to run. Give it a monitor.")
-    verdict = run_now(loop, name)
+    with _showing_progress(loop):
+        verdict = run_now(loop, name)
     result = loop.read(Job("dataset", name)).result
     report = result and result.report
     if as_json:
@@ -143,11 +155,8 @@ def _backfill(loop: Loop, name: str, first: date, last: date | None, as_json: bo
     from lakegauge.jobs.backfill import backfill
     from lakegauge.jobs.overview import described
 
-    entries = []
-    for entry in backfill(loop, name, first, last):
-        entries.append(described(loop, name, entry))
-        if sys.stderr.isatty():
-            print(entries[-1]["at"], end="\r", file=sys.stderr)
+    with _showing_progress(loop):
+        entries = [described(loop, name, entry) for entry in backfill(loop, name, first, last)]
     if not entries:
         raise LakegaugeError(f"{name} has no rows in that stretch. Check the dates, and the window's column.")
     if as_json:
@@ -188,7 +197,10 @@ def _print_table(header: list[str], rows: list[list[str]]) -> None:
     table = Table(*(Column(Text(title), overflow="fold") for title in header), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(cell, styles.get(cell.lower(), "")) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 1000).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def _raise_failures(loop: Loop) -> None:

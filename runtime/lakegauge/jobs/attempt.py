@@ -28,7 +28,8 @@ class Attempt:
     """As it was when the lease was taken."""
 
     def ensure_current(self) -> None:
-        if not is_current(self.loop.read(self.job), self.loop.now(), work=self.work, holder=self.holder):
+        now = self.loop.now()
+        if not is_current(self.loop.read(self.job), now, work=self.work, holder=self.holder):
             raise OvertakenError
 
     def finish(self, result: Result, consequence: Transition = lambda record, now: record) -> None:

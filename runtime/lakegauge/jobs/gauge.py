@@ -54,6 +54,7 @@ class Gauge:
     def judge_window(self, calendar: Calendar, start: datetime, now: datetime) -> tuple[Verdict, Entry]:
         """`now` is the clock by which the rows must be fresh."""
         assert isinstance(self.dataset.monitor, Monitor)
+        self.loop.progress(f"Judging {calendar.label(start)}")
         begin, end = calendar.bounds(start)
         is_open = self.loop.now() < end
         verdict = check_monitor(

@@ -49,6 +49,7 @@ class Loop:
         self.services, self.start, self.now = services, start, now
         self.spec = services.deployment.spec
         self.failures: list[str] = []
+        self.progress: Callable[[str], object] = lambda step: None
 
     @contextmanager
     def isolated(self, step: str, subject: object = None) -> Iterator[None]:

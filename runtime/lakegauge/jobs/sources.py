@@ -35,7 +35,7 @@ def dataset_reader(deployment: Deployment, dataset: Dataset) -> Reader:
 def _source_reader(deployment: Deployment, dataset: Dataset, source: Source) -> Reader:
     spec, name = deployment.spec, source.warehouse
     if name is None:
-        return declared_reader(source, {})
+        return declared_reader(source, {}, deployment.secrets)
     warehouse = open_warehouse(name, spec.warehouses[name], deployment.secrets)
     if dataset.after and dataset.after.lake and (table := spec.glue_table(dataset)):
         from lakegauge.glue import locate

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from lakegauge.handlers.function import Function
+from lakegauge.jobs.loop import Job
 from tests.runtime.handlers.stack import LOCATION, SALES, START, object_event, sample, task_event
 
 
@@ -164,3 +165,19 @@ def test_a_burst_of_objects_is_scanned_once_when_it_has_gone_quiet(deploy, table
     assert [line["outcome"] for line in logged()].count("passed") == 1
     assert stack.shown(SALES)["Data Refresh"] == "Last Update Available"
     assert stack.shown(SALES)["Data Quality"] == "Passed"
+
+
+@pytest.mark.parametrize("status", [None, "ERROR"])
+def test_a_scan_that_a_load_overtakes_enters_neither_status_nor_history(sales, status):
+    sales.call(task_event("SUCCESS", START - timedelta(minutes=9)))
+    news = [task_event(status, START)]
+
+    def clock():
+        """The worker reads it while it holds the lease and has kept nothing, which is when the news comes."""
+        if news and sales.loop().read(Job("dataset", "sales")).lease:
+            assert sales.function.call(json.dumps(news.pop()).encode(), 300)[0] == 200
+        return START
+
+    assert Function(LOCATION, sales.function_id, clock).call(sales.queue.pop(), 3600)[0] == 200
+
+    assert (news, sales.history("sales"), sales.shown(SALES)["Data Quality"]) == ([], (), "Not Known")
