@@ -42,7 +42,8 @@ def open_reader(source: object) -> Reader:
         return TableReader(from_pandas(source))
     if _is(source, "dask.dataframe", "DataFrame"):
         return DaskReader(source)
-    if hasattr(source, "__arrow_c_stream__"):
+    is_one_column = isinstance(source, pa.ChunkedArray) or _is(source, "pandas", "Series")
+    if hasattr(source, "__arrow_c_stream__") and not is_one_column:
         return StreamReader(source)
     raise SpecError(
         f"A {type(source).__name__} cannot be read. Give a path, a URL, a pandas, Polars or Dask frame, "
@@ -55,13 +56,8 @@ def declared_reader(
 ) -> Reader:
     """The reader that a monitor's `source` describes. AWS keys in `secrets` win over the ambient ones."""
     if source.path is not None:
-        keys = stored_keys(secrets, "aws") if secrets and source.path.startswith("s3://") else None
-        for_s3fs = keys and {
-            "key": keys.access_key_id,
-            "secret": keys.secret_access_key,
-            "token": keys.session_token,
-        }
-        return reader_at(source.path, source, for_s3fs)
+        is_in_s3 = source.path.startswith("s3://")
+        return reader_at(source.path, source, _s3_keys(secrets) if secrets and is_in_s3 else None)
     if source.warehouse is None:
         raise SpecError(f"The table {source.table} needs a warehouse. Name one in the monitor's source.")
     if source.warehouse not in warehouses:
@@ -76,6 +72,12 @@ def declared_reader(
         partitions=source.partitions,
         partition_size=source.partition_size or PARTITION_SIZE,
     )
+
+
+def _s3_keys(secrets: Secrets) -> dict[str, str | None]:
+    if keys := stored_keys(secrets, "aws"):
+        return {"key": keys.access_key_id, "secret": keys.secret_access_key, "token": keys.session_token}
+    return {}
 
 
 def _is(source: object, module: str, name: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from lakegauge.errors import SourceError
 from lakegauge.readers.locations import File, StorageOptions, find_files
 from lakegauge.readers.parquet import scan_parquet
-from lakegauge.readers.scan import Partition, Reader, Scan
+from lakegauge.readers.scan import Partition, Range, Reader, Scan
 from lakegauge.readers.text.delimited import scan_delimited
 from lakegauge.readers.text.json_lines import scan_json_lines
 from lakegauge.readers.text.survey import typed
@@ -56,7 +56,12 @@ class FileReader(Reader):
         for index, scan in enumerate(scans):
             own_folders = {key: values[index] for key, values in folders.items()}
             partitions += scan.map(partial(_conformed, schema, own_folders)).partitions
-        yield Scan(schema, partitions, rows=sum(scan.rows or 0 for scan in scans))
+        yield Scan(
+            schema,
+            partitions,
+            rows=sum(scan.rows or 0 for scan in scans),
+            ranges=partial(_ranges, scans, folders),
+        )
 
     def probe(self) -> None:
         _format_of(self._files()[0])
@@ -66,7 +71,7 @@ class FileReader(Reader):
         found = [_data_files(find_files(place, self.storage_options), self.options) for place in locations]
         files = list({file.url: file for files in found for file in files if file.size}.values())
         if not files:
-            raise _empty(", ".join(map(os.fspath, locations)) or "The list of files")
+            raise _empty(", ".join(map(str, locations)) or "The list of files")
         formats = sorted({_FORMATS[file.extension] for file in files if file.extension in _FORMATS})
         if len(formats) > 1 and self.options.format is None:
             raise SourceError(
@@ -103,6 +108,17 @@ def _folder_columns(files: Sequence[File]) -> dict[str, pa.Array]:
         texts = [file.folders.get(key, _HIVE_NULL) for file in files]
         columns[key] = typed(pa.array([None if text == _HIVE_NULL else text for text in texts], pa.string()))
     return columns
+
+
+def _ranges(scans: Sequence[Scan], folders: Mapping[str, pa.Array], column: str) -> list[Range | None]:
+    ranges: list[Range | None] = []
+    for index, scan in enumerate(scans):
+        if column in scan.schema.names or column not in folders or not folders[column][index].is_valid:
+            ranges += scan.ranges_of(column)
+        else:
+            value = folders[column][index].as_py()
+            ranges += [(value, value)] * len(scan.partitions)
+    return ranges
 
 
 def _common_schema(

@@ -74,7 +74,7 @@ class DaskReader(Reader):
     def open(self) -> Iterator[Scan]:
         parts = self.frame.to_delayed()
         # Dask's own idea of a column of objects is always text, so the first rows are asked instead.
-        sample = from_pandas(self.frame.head(1_000, npartitions=1)).schema
+        sample = from_pandas(parts[0].head(1_000).compute()).schema
         declared = from_pandas(self.frame._meta_nonempty).schema
         fields = [d if pa.types.is_null(s.type) else s for s, d in zip(sample, declared, strict=True)]
         schema = pa.schema(field.with_type(_roomy(field.type)) for field in fields)
@@ -89,7 +89,7 @@ def _roomy(kind: pa.DataType) -> pa.DataType:
 
 
 def _computed(part: Any, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    table = from_pandas(part.compute(scheduler="synchronous"))
+    table = from_pandas(part.compute())
     try:
         yield from table.cast(schema).to_batches(BATCH_ROWS)
     except (pa.ArrowException, ValueError):

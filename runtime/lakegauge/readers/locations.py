@@ -124,7 +124,7 @@ def _search(filesystem: fsspec.AbstractFileSystem, path: str) -> tuple[str, dict
         while (deeper := _next_folder(root, path)) and filesystem.isdir(deeper):
             root = deeper
         entries = filesystem.glob(escape(root) + path.removeprefix(root), **thoroughly)
-    found = {}
+    found: dict[str, Any] = {}
     for name, entry in entries.items():
         if entry["type"] == "directory":
             found |= filesystem.find(name, **thoroughly)

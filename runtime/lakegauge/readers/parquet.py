@@ -13,9 +13,10 @@ from lakegauge.errors import SourceError
 from lakegauge.metrics import batch_rows
 from lakegauge.readers.columns import distinct_names
 from lakegauge.readers.locations import File
-from lakegauge.readers.scan import BATCH_ROWS, Scan
+from lakegauge.readers.scan import BATCH_ROWS, Range, Scan
 from lakegauge.spec.sources import FileOptions
 
+_TIMES = ("DATE", "TIMESTAMP")
 _BATCH_BYTES = 64 * 2**20
 _MOST_PARTITIONS_PER_FILE = 64  # each carries the file's footer to its worker
 
@@ -34,8 +35,28 @@ def _scan(file: File) -> Scan:
     with _opened(file) as parquet:
         footer, stored = parquet.metadata, parquet.schema_arrow
     schema = pa.schema(zip(distinct_names(stored.names), stored.types, strict=True))
-    partitions = [partial(_read, file, footer, groups, schema) for groups in _runs_of_groups(footer)]
-    return Scan(schema, partitions, rows=footer.num_rows)
+    runs = list(_runs_of_groups(footer))
+    return Scan(
+        schema,
+        [partial(_read, file, footer, groups, schema) for groups in runs],
+        rows=footer.num_rows,
+        ranges=lambda column: [_time_range(footer, groups, column) for groups in runs],
+    )
+
+
+def _time_range(footer: pq.FileMetaData, groups: list[int], name: str) -> Range | None:
+    leaves = (
+        at for at, leaf in enumerate(footer.schema) if leaf.path == name and leaf.logical_type.type in _TIMES
+    )
+    if (index := next(leaves, None)) is None:
+        return None
+    noted = [footer.row_group(group).column(index).statistics for group in groups]
+    if not all(statistics and statistics.has_min_max for statistics in noted):
+        return None
+    try:
+        return min(statistics.min for statistics in noted), max(statistics.max for statistics in noted)
+    except (OverflowError, ValueError):  # beyond Python's years or its microseconds
+        return None
 
 
 def _runs_of_groups(footer: pq.FileMetaData) -> Iterator[list[int]]:

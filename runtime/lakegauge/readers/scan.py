@@ -18,6 +18,7 @@ from lakegauge.warehouses.contract import require_time_left
 BATCH_ROWS = 131_072
 
 Partition = Callable[[], Iterator[pa.RecordBatch]]
+Range = tuple[Any, Any]
 Step = Callable[[pa.RecordBatch], pa.RecordBatch]
 
 
@@ -35,6 +36,8 @@ class Scan:
     """Given where it is known before reading."""
     portable: bool = True
     """Whether partitions can be pickled and read in another process."""
+    ranges: Callable[[str], Sequence[Range | None]] | None = None
+    """A column's least and greatest time in each partition, where that is known without reading it."""
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         for partition in self.partitions:
@@ -46,9 +49,11 @@ class Scan:
     def map(self, step: Step, schema: pa.Schema | None = None) -> "Scan":
         """Pass each batch through a picklable step, which may drop rows or give another schema."""
         partitions = [partial(_stepped, partition, step) for partition in self.partitions]
-        return replace(
-            self, schema=self.schema if schema is None else schema, partitions=partitions, rows=None
-        )
+        schema = self.schema if schema is None else schema
+        return replace(self, schema=schema, partitions=partitions, rows=None, ranges=None)
+
+    def ranges_of(self, column: str) -> Sequence[Range | None]:
+        return self.ranges(column) if self.ranges else [None] * len(self.partitions)
 
 
 class Reader(ABC):
@@ -68,14 +73,16 @@ class Reader(ABC):
 
     def until(self, deadline: datetime) -> "Reader":
         """The same rows, but reading ends with a DeadlineError when the time is up."""
-        return _Adjusted(self, lambda scan: replace(scan.map(partial(_in_time, deadline)), rows=scan.rows))
+        return _Adjusted(
+            self, lambda scan: replace(scan, partitions=scan.map(partial(_in_time, deadline)).partitions)
+        )
 
-    def extent(self, column: str) -> tuple[Any, Any] | None:
+    def extent(self, column: str) -> Range | None:
         """A column's least and greatest value, if it has any."""
         with self.open() as scan:
             name = find_column(column, scan.schema.names)
-            ranges = [pc.min_max(batch[name]) for batch in scan.batches()]
-        ends = [end.as_py() for found in ranges for end in found.values() if end.is_valid]
+            ranges = zip(scan.partitions, scan.ranges_of(name), strict=True)
+            ends = [end for partition, known in ranges for end in known or _ends(partition, name)]
         return (min(ends), max(ends)) if ends else None
 
     def duplicate_keys(self, columns: Sequence[str]) -> int | None:
@@ -101,6 +108,11 @@ def _stepped(partition: Partition, step: Step) -> Iterator[pa.RecordBatch]:
     yield from map(step, partition())
 
 
+def _ends(partition: Partition, column: str) -> Iterator[Any]:
+    for batch in partition():
+        yield from (end.as_py() for end in pc.min_max(batch[column]).values() if end.is_valid)
+
+
 def _in_time(deadline: datetime, batch: pa.RecordBatch) -> pa.RecordBatch:
     require_time_left(deadline)
     return batch
@@ -110,7 +122,13 @@ def _keep_window(column: str, start: datetime | None, end: datetime | None, scan
     field = scan.schema.field(find_column(column, scan.schema.names))
     if pa.types.is_null(field.type):
         return replace(scan, partitions=[], rows=0)
-    return scan.map(partial(_between, field.name, as_bound(start, field), as_bound(end, field)))
+    low, high = as_bound(start, field), as_bound(end, field)
+    overlapping = [
+        partition
+        for partition, known in zip(scan.partitions, scan.ranges_of(field.name), strict=True)
+        if known is None or ((low is None or known[1] >= low) and (high is None or known[0] < high))
+    ]
+    return replace(scan, partitions=overlapping).map(partial(_between, field.name, low, high))
 
 
 def _between(name: str, start: object, end: object, batch: pa.RecordBatch) -> pa.RecordBatch:

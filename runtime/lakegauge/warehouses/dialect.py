@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from lakegauge.errors import SpecError
 
 if TYPE_CHECKING:
-    from sqlglot.tokens import Token
+    from sqlglot import Token
 
 _NAME_PART = r'"(?:[^"]|"")+"|[^".\s](?:[^".]*[^".\s])?'
 _DOTTED_NAME = re.compile(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}")

@@ -74,12 +74,13 @@ def describe(name: str, stored: str) -> ColumnMeta:
 
 def sender(stored: str) -> Callable[[Any], Any] | None:
     """What to do to a value that is not NULL before it goes on the wire."""
-    return {
+    senders: dict[str, Callable[[Any], Any]] = {
         "DATE": _at_midnight,
         "JSON": json.loads,
         "QUOTIENT": lambda number: Decimal(repr(number)),
         "TIMESTAMP WITH TIME ZONE": _in_sent_zone,
-    }.get(stored)
+    }
+    return senders.get(stored)
 
 
 def _sent_as(stored: str) -> tuple[str, int, int]:

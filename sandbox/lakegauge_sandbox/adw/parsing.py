@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import sqlglot
-from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType, exp
 
 from lakegauge_sandbox.adw.errors import OracleError
 from lakegauge_sandbox.adw.functions import OWN_FUNCTIONS, PREFIX

@@ -18,8 +18,13 @@ if TYPE_CHECKING:
 
 TableName = tuple[str, str]
 
-_DML = {exp.Insert: "INSERT", exp.Update: "UPDATE", exp.Delete: "DELETE", exp.Merge: "UPDATE"}
-_DDL = {
+_DML: dict[type, str] = {
+    exp.Insert: "INSERT",
+    exp.Update: "UPDATE",
+    exp.Delete: "DELETE",
+    exp.Merge: "UPDATE",
+}
+_DDL: dict[type, str] = {
     exp.Create: "CREATE",
     exp.Drop: "DROP",
     exp.Alter: "ALTER",

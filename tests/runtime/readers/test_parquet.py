@@ -1,5 +1,5 @@
 import pickle
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,19 @@ def test_row_groups_become_partitions_and_small_ones_go_together(tmp_path):
     with open_reader(tmp_path / "a.parquet").open() as scan:
         parts = [pa.Table.from_batches(part())["n"] for part in pickle.loads(pickle.dumps(scan.partitions))]
     assert [(part[0].as_py(), len(part)) for part in parts] == [(0, 150_000), (150_000, 150_000)]
+
+
+@pytest.mark.parametrize("zone", [None, UTC])
+@pytest.mark.parametrize("column", ["seen", "day"])
+def test_a_window_opens_only_the_files_that_can_hold_it(tmp_path, column, zone):
+    for day in (1, 2, 3):
+        (folder := tmp_path / f"day=2024-01-0{day}").mkdir()
+        hours = [datetime(2024, 1, day, hour, tzinfo=zone) for hour in (0, 23)]
+        pq.write_table(pa.table({"n": [day, -day], "seen": hours}), folder / "a.parquet")
+    reader = open_reader(tmp_path).until(datetime.max.replace(tzinfo=UTC))
+    with reader.within(column, datetime(2024, 1, 2), datetime(2024, 1, 3)).open() as scan:
+        assert (len(scan.partitions), scan.to_table()["n"].to_pylist()) == (1, [2, -2])
+    assert reader.extent("seen") == (datetime(2024, 1, 1, tzinfo=zone), datetime(2024, 1, 3, 23, tzinfo=zone))
 
 
 def test_a_large_row_group_is_never_held_whole(tmp_path):

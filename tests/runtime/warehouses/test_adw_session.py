@@ -1,4 +1,5 @@
-from datetime import UTC, datetime
+import time
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -6,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from lakegauge.readers import QueryReader
-from lakegauge.warehouses import WarehouseError
+from lakegauge.warehouses import DeadlineError, WarehouseError
 from lakegauge.warehouses.adw.columns import Column
 
 
@@ -89,6 +90,18 @@ def test_binds_keep_microseconds_zones_and_digits(adw):
     }
     sql = "SELECT n FROM moments WHERE n = :n AND plain = :plain AND zoned = :zoned"
     assert len(read(adw, sql, binds=binds)) == 1
+
+
+def test_a_running_statement_is_cancelled_at_the_deadline(adw):
+    deadline = datetime.now(UTC) + timedelta(seconds=1.5)
+
+    def outlasting(session):
+        time.sleep(max((deadline - datetime.now(UTC)).total_seconds() + 0.5, 0))
+        return pa.table({"N": [1]})
+
+    adw.add_view("SLOW", outlasting)
+    with pytest.raises(DeadlineError), adw.warehouse().connect(deadline=deadline) as session:
+        session.rows("SELECT n FROM slow")
 
 
 def test_repeated_column_names_are_explained(adw):

@@ -17,7 +17,14 @@ from lakegauge.readers.text.cells import quotes_are_text, read_cells, read_sampl
 from lakegauge.readers.text.footer import TAIL_ROWS, find_footer
 from lakegauge.readers.text.layout import Layout, find_layout
 from lakegauge.readers.text.numbers import Numbers
-from lakegauge.readers.text.survey import ColumnSurvey, Conversion, conclude, spellings_for, trimmed
+from lakegauge.readers.text.survey import (
+    ColumnSurvey,
+    Conversion,
+    conclude,
+    spellings_for,
+    stored_bytes,
+    trimmed,
+)
 from lakegauge.spec.sources import FileOptions
 
 log = logging.getLogger(__name__)
@@ -140,7 +147,7 @@ class _Sheet:
     def _is_suspect(self, batch: pa.RecordBatch) -> bool:
         """A line break in a cell may be a quote left open, and a value in a spare cell a shifted row."""
         spare = batch.columns[len(self.layout.header) :]
-        texts = (cells.buffers()[2].to_pybytes() for cells in batch.columns)
+        texts = map(stored_bytes, batch.columns)
         return any(b"\n" in text or b"\r" in text for text in texts) or any(
             pc.not_equal(trimmed(cells), "").true_count for cells in spare
         )

@@ -130,7 +130,9 @@ def typed(cells: pa.Array) -> pa.Array:
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
-    return pc.ascii_trim_whitespace(cells) if _is_ascii(cells) else pc.utf8_trim_whitespace(cells)
+    return (
+        pc.ascii_trim_whitespace(cells) if stored_bytes(cells).isascii() else pc.utf8_trim_whitespace(cells)
+    )
 
 
 def nulled(cells: pa.Array, words: Sequence[str]) -> pa.Array:
@@ -138,14 +140,17 @@ def nulled(cells: pa.Array, words: Sequence[str]) -> pa.Array:
     return pc.if_else(is_null, None, cells) if is_null.true_count else cells
 
 
-def _is_ascii(cells: pa.Array) -> bool:
-    text = cells.buffers()[2]
-    return text is None or bool(text.to_pybytes().isascii())
+def stored_bytes(cells: pa.Array) -> bytes:
+    """All the cells' text at once, for a quick look. That of a slice includes its neighbours'."""
+    return bytes(cells.buffers()[2] or b"")
 
 
 def normalized(cells: pa.Array) -> pa.Array:
     """Text that looks the same is the same: macOS stores accents apart, and web pages use no-break spaces."""
-    if _is_ascii(cells) or not pc.match_substring_regex(cells, r"[\pM\x{a0}\x{1160}-\x{11ff}]").true_count:
+    if (
+        stored_bytes(cells).isascii()
+        or not pc.match_substring_regex(cells, r"[\pM\x{a0}\x{1160}-\x{11ff}]").true_count
+    ):
         return cells
     texts = pc.replace_substring(cells, "\xa0", " ").to_pylist()
     return pa.array([text and unicodedata.normalize("NFC", text) for text in texts], pa.string())

@@ -95,7 +95,7 @@ class Adw(Warehouse):
         )
 
     def _route(self, folder: str) -> oracledb.ConnectParams:
-        route = oracledb.ConnectParams(config_dir=folder)
+        route: oracledb.ConnectParams = oracledb.ConnectParams(config_dir=folder)
         try:
             route.parse_connect_string(self.dsn or self._alias(route.get_network_service_names()))
         except oracledb.Error:
