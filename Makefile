@@ -9,6 +9,8 @@ PULUMI_MODULE := github.com/pulumi/pulumi
 PULUMI := $(if $(shell command -v pulumi),,$(BIN)/pulumi)
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# Without cached bytecode, each of the many short processes compiles the SDKs again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench setup lock programs tools
 

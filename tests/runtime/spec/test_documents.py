@@ -20,7 +20,7 @@ def with_lake(**changes):
             {"warehouses": {"adw": ADW | {"usr": "x"}}},
             "warehouses.adw.usr: unknown key. Did you mean 'user'?",
         ),
-        ({"warehouses": {"adw": {"kind": "oracle"}}}, "warehouses.adw: kind must be one of"),
+        ({"warehouses": {"adw": {"kind": "oracle"}}}, "warehouses.adw: 'kind' must be one of"),
         ({"warehouses": {"lake": {"kind": "duckdb"}}}, "warehouses.lake.path: this is required."),
         ({"datasets": {"a b": {}}}, "datasets.a b: a name starts with a letter"),
         ({"datasets": {"a": {"every": 6}}}, "datasets.a.every: give a duration with its unit"),
