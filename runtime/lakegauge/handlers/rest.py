@@ -59,6 +59,7 @@ class KeyedRequest(Request):
     custom_property_key: str
     custom_property_value: Annotated[str, Field(min_length=1, max_length=1000)]
     custom_property_display_name: str | None = None
+    data_asset_display_name: str | None = None
     entity_business_name: str | None = None
     entity_display_name: str | None = None
     folder_display_name: str | None = None

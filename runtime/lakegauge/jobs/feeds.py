@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lakegauge.cloud.deadline import deadline
+from lakegauge.errors import LakegaugeError
 from lakegauge.jobs.attempt import Attempt
 from lakegauge.jobs.loop import Loop
 from lakegauge.jobs.news import datasets_after, record_loads
@@ -14,6 +15,9 @@ from lakegauge.status.record import Load, Outcome, Result
 
 if TYPE_CHECKING:
     from lakegauge.glue import SyncReport
+
+# Nothing delivers this news again, so the work itself must fail, for the sweep to repeat it.
+_UNRECORDED = "The data is in place, but a dataset that follows it could not be told. "
 
 
 def load_cache(attempt: Attempt) -> None:
@@ -41,7 +45,8 @@ def cache_loaded(loop: Loop, name: str, error: Exception | None = None, id: str 
     now = loop.now()
     id = f"cache {id or now.isoformat()}"
     load = Load(id, now, "failure", explain(error)) if error else Load(id, now, "success")
-    record_loads(loop, dict.fromkeys(datasets_after(loop, "cache", name), load))
+    if not record_loads(loop, dict.fromkeys(datasets_after(loop, "cache", name), load)) and not error:
+        raise LakegaugeError(_UNRECORDED + loop.failures[0])
 
 
 def sync_lake(attempt: Attempt) -> None:
@@ -69,16 +74,15 @@ def lake_synced(loop: Loop, name: str, report: SyncReport) -> None:
     for dataset in datasets_after(loop, "lake", name):
         reason = _why_failed(report, loop.spec.glue_table(loop.dataset(dataset)))
         outcome: Outcome = "failure" if reason else "success"
-        loads[dataset] = Load(
-            f"sync {report.operation} {outcome}", ended, outcome, reason, brought_data=False
-        )
-    record_loads(loop, loads)
+        id = f"sync {report.operation} {outcome}"
+        loads[dataset] = Load(id, ended, outcome, reason, brought_data=False)
+    if not record_loads(loop, loads):
+        raise LakegaugeError(_UNRECORDED + loop.failures[0])
 
 
 def _why_failed(report: SyncReport, table: str | None) -> str:
     """A dataset that names its Glue table does not fail with the other tables."""
     if table is None:
         return "" if report.ok else report.summary
-    return {name.lower(): reason for name, reason in report.failed.items()}.get(table) or " ".join(
-        report.problems
-    )
+    reasons = {name.lower(): reason for name, reason in report.failed.items()}
+    return reasons.get(table) or " ".join(report.problems)

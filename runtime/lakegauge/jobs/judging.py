@@ -27,11 +27,10 @@ def judge(attempt: Attempt) -> Verdict:
 
     # An earlier attempt may have judged some of the windows, so the history has the last word.
     judged = [entry for entry in gauge.entries if entry.work == work.id]
-    result = (
-        _result(attempt, gauge, judged)
-        if judged
-        else Result(work.id, loop.now(), verdict.status, verdict.summary, 0)
-    )
+    if judged:
+        result = _result(attempt, gauge, judged)
+    else:  # No window has a row.
+        result = Result(work.id, loop.now(), verdict.status, verdict.summary, rows=0)
     changes = {entry.changed for entry in judged}
 
     def consequence(record: Record, now: datetime) -> Record:
@@ -74,9 +73,8 @@ def _judge_windows(attempt: Attempt, gauge: Gauge, calendar: Calendar) -> Verdic
 
     verdicts = []
     for start in windows:
-        verdict, entry = gauge.judge_window(
-            calendar, start, now if start == windows[-1] else calendar.end_of(start)
-        )
+        as_of = now if start == windows[-1] else calendar.end_of(start)
+        verdict, entry = gauge.judge_window(calendar, start, as_of)
         before = gauge.entry_at(start)
         if not before and not entry.rows:  # A gap is for freshness to report, and is nothing to learn from.
             continue

@@ -21,15 +21,18 @@ def datasets_after(loop: Loop, trigger: str, name: str) -> list[str]:
     ]
 
 
-def record_loads(loop: Loop, loads: Mapping[str, Load], run: str = UNNAMED_RUN) -> None:
-    """The end of a load, by dataset."""
+def record_loads(loop: Loop, loads: Mapping[str, Load], run: str = UNNAMED_RUN) -> bool:
+    """The end of a load, by dataset. Tells whether every record has it."""
+    unrecorded = set(loads)
     for name, load in loads.items():
         with loop.isolated("record", name):
             ended = partial(load_ended, load=load, run=run, judge=bool(loop.dataset(name).monitor))
             record = _change(loop, name, ended)
+            unrecorded.remove(name)
             newest = record.load and record.load.id == load.id
             log("recorded" if newest else "outdated", subject=name, load=load.id, load_outcome=load.outcome)
     publish(loop, loads)
+    return not unrecorded
 
 
 def record_beginning(loop: Loop, names: Iterable[str], run: str, at: datetime) -> None:

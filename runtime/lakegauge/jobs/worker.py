@@ -105,11 +105,8 @@ def _failed(record: Record, now: datetime, *, attempt: Attempt, error: Exception
     from lakegauge.warehouses import DeadlineError
 
     reason = explain(error)
-    if (
-        attempt.job.kind == "dataset"
-        and isinstance(error, SourceError)
-        and not isinstance(error, DeadlineError)
-    ):
+    unreachable = isinstance(error, SourceError) and not isinstance(error, DeadlineError)
+    if unreachable and attempt.job.kind == "dataset":
         record = probed(record, now, available=False, note=reason)
     return attempt_failed(record, now, work=attempt.work, holder=attempt.holder, error=reason, last=last)
 

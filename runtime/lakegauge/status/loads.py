@@ -19,7 +19,7 @@ def load_ended(record: Record, now: datetime, *, load: Load, judge: bool, run: s
         return record
     believable = load.ended <= now + CLOCK_SKEW
     newest = _is_newest(record, load, now)
-    load = replace(load, ended=min(load.ended, now)) if not believable else load
+    load = load if believable else replace(load, ended=now)
     succeeded = load.outcome == "success"
 
     heard = replace(record, running=_still_running(record, run, newest))

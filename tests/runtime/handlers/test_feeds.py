@@ -52,6 +52,12 @@ def test_a_cache_is_loaded_on_schedule_and_a_failed_audit_is_explained_in_the_ca
     }
     stack = Stack(oci, spec, secrets=in_vault(oci, aws=KEYS))
 
+    stack.call({"sweep": True})
+    stack.queue.remove(b'{"probe": true}')
+    oci.storage.put("data", "records/datasets/sales.json", b"{")
+    assert "could not be told" in stack.drain()[0][1]["error"]
+
+    del oci.tenancy.objects["data"]["records/datasets/sales.json"]
     assert {status for status, _ in stack.sweep()} == {200}
     assert (stack.shown(SALES)["Data Quality"], stack.shown(SALES)["Data Refreshed At"]) == (
         "Passed",
