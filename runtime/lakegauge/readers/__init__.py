@@ -33,9 +33,9 @@ def open_reader(source: object) -> Reader:
     if isinstance(source, Reader):
         return source
     if isinstance(source, str | os.PathLike):
-        return reader_at(os.fspath(source))
+        return reader_at([os.fspath(source)])
     if isinstance(source, list | tuple) and all(isinstance(item, str | os.PathLike) for item in source):
-        return FileReader(source)
+        return reader_at([os.fspath(item) for item in source])
     if isinstance(source, pa.Table | pa.RecordBatch) or _is(source, "polars", "DataFrame"):
         return TableReader(pa.table(source))
     if _is(source, "pandas", "DataFrame"):
@@ -57,7 +57,7 @@ def declared_reader(
     """The reader that a monitor's `source` describes. AWS keys in `secrets` win over the ambient ones."""
     if source.path is not None:
         is_in_s3 = source.path.startswith("s3://")
-        return reader_at(source.path, source, _s3_keys(secrets) if secrets and is_in_s3 else None)
+        return reader_at([source.path], source, _s3_keys(secrets) if secrets and is_in_s3 else None)
     if source.warehouse is None:
         raise SpecError(f"The table {source.table} needs a warehouse. Name one in the monitor's source.")
     if source.warehouse not in warehouses:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from urllib.parse import unquote
 
 from lakegauge.errors import SpecError, did_you_mean
@@ -17,16 +18,20 @@ _LISTS = ("null_values", "as_text")
 
 
 def reader_at(
-    address: str, options: FileOptions | None = None, storage_options: StorageOptions = None
+    addresses: Sequence[str], options: FileOptions | None = None, storage_options: StorageOptions = None
 ) -> Reader:
-    location, given = _split(address)
-    if location.lower().endswith((".duckdb", ".ddb")):
-        return _duckdb_table(location, given)
+    """Options behind any of the addresses hold for them all."""
+    parts = list(map(_split, addresses))
+    places = [place for place, _ in parts]
+    given = {key: text for _, pairs in parts for key, text in pairs.items()}
+    if len(places) == 1 and places[0].lower().endswith((".duckdb", ".ddb")):
+        return _duckdb_table(places[0], given)
     typed = {
         key: text.split(",") if key in _LISTS and text != "true" else text for key, text in given.items()
     }
     declared = options.model_dump(include=set(FileOptions.model_fields)) if options else {}
-    return FileReader(location, validate(FileOptions, declared | typed, location), storage_options)
+    valid = validate(FileOptions, declared | typed, ", ".join(places))
+    return FileReader(places[0] if len(places) == 1 else places, valid, storage_options)
 
 
 def _split(address: str) -> tuple[str, dict[str, str]]:

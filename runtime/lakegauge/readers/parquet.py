@@ -77,18 +77,22 @@ def _read(
     file: File, footer: pq.FileMetaData, groups: list[int], schema: pa.Schema
 ) -> Iterator[pa.RecordBatch]:
     int96 = {column.path for column in footer.schema if column.physical_type == "INT96"}
-    is_flat = not any(map(pa.types.is_nested, schema.types))
     sizes = [footer.row_group(group) for group in groups]
-    are_modest = all(size.num_rows <= 2**18 and size.total_byte_size <= 2**22 * len(schema) for size in sizes)
-    row_bytes = max(size.total_byte_size // max(size.num_rows, 1) for size in sizes) + 1
-    are_tiny = len(groups) > 16
     with _opened(file, footer) as parquet:
-        if is_flat and are_modest and not are_tiny:
+        if _suits_reading_by_column(sizes, schema):
             batches = (batch for group in groups for batch in _column_by_column(parquet, group))
         else:
+            row_bytes = max(size.total_byte_size // max(size.num_rows, 1) for size in sizes) + 1
             rows = min(batch_rows(schema), _BATCH_BYTES // row_bytes + 1)
             batches = parquet.iter_batches(rows, groups, use_threads=False)
         yield from map(partial(_as_declared, schema.names, int96), batches)
+
+
+def _suits_reading_by_column(groups: list[pq.RowGroupMetaData], schema: pa.Schema) -> bool:
+    """Flat row groups that are small enough to hold whole, and not so tiny as to need joining."""
+    are_small = all(g.num_rows <= 2**18 and g.total_byte_size <= 2**22 * len(schema) for g in groups)
+    are_tiny = sum(group.num_rows for group in groups) < 2**13 * len(groups)
+    return are_small and not are_tiny and not any(map(pa.types.is_nested, schema.types))
 
 
 def _column_by_column(parquet: pq.ParquetFile, group: int) -> list[pa.RecordBatch]:

@@ -133,6 +133,9 @@ FILLER = "id,note\n" + "1,x\n" * 70_000  # beyond the sample
         pytest.param(CLEAN.encode("utf-16-le"), "encoding=utf-16", id="UTF-16"),
         pytest.param(b"PK\x03\x04private", "spreadsheet", id="a workbook"),
         pytest.param("a\n" + "x" * 9 * 2**20, "more than 4 MiB", id="an endless row"),
+        pytest.param(
+            'a,"private\n1,2\n', "line 1: a quote is never closed", id="an open quote in the header"
+        ),
         pytest.param("", "is empty", id="nothing"),
         pytest.param("\n \n", "is empty", id="blank"),
     ],

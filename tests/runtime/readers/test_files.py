@@ -116,6 +116,7 @@ def test_options_come_from_a_monitor_or_from_the_address(saved):
     path = saved("n;d\n1.234;01/02/2024\n", "export.dat")
     reader = declared_reader(Source(path=f"{path}?decimal=,", day_first=True), {})
     assert read(reader).to_pylist() == [{"n": 1234, "d": date(2024, 2, 1)}]
+    assert read([f"{path}?decimal=."])["n"].to_pylist() == [1.234]
     with pytest.raises(SpecError, match="Did you mean 'encoding'"):
         open_reader(f"{path}?encodng=cp1252")
 

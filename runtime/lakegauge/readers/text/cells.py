@@ -113,10 +113,10 @@ def require_well_formed(file: File, encoding: str, layout: Layout) -> None:
     """Name the first line that would shift cells or swallow rows. This is slow, so it runs on suspicion."""
     named = len(layout.header)
     with open_text(file, encoding) as text:
-        rows = layout.syntax.reader(islice(text, layout.lines_before_rows, None), strict=True)
+        rows = layout.syntax.reader(text, strict=True)
         while True:
             first = rows.line_num + 1
-            where = f"{file.url}, line {layout.lines_before_rows + first}"
+            where = f"{file.url}, line {first}"
             try:
                 cells = next(rows)
             except StopIteration:
@@ -125,7 +125,8 @@ def require_well_formed(file: File, encoding: str, layout: Layout) -> None:
                 if rows.line_num == first and not re.search("end of data|limit", str(error)):
                     continue  # a stray quote that keeps to its own line
                 raise SourceError(f'{where}: a quote is never closed. Close it, or write it as "".') from None
-            if len(cells) > named + layout.spare_columns or "".join(cells[named:]).strip():
+            is_long = len(cells) > named + layout.spare_columns or "".join(cells[named:]).strip()
+            if is_long and first > layout.lines_before_rows:
                 raise SourceError(
                     f"{where}: the row has {len(cells)} cells, and the header {named}. "
                     f"Quote the cells that hold {layout.syntax.delimiter!r}, or name the other columns."

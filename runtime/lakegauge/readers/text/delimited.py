@@ -76,17 +76,16 @@ class _Sheet:
     def survey(self, surveys: Mapping[str, ColumnSurvey], pool: Executor) -> int:
         """Show every cell to its column's survey, and count the table's rows."""
         rows = short_rows = 0
-        suspect = False
+        suspect = any("\n" in name for name in self.layout.header)
         for batch in self._without_footer():
             rows += len(batch)
             last = batch.column(len(self.names) - 1)
             short_rows += last.null_count if len(self.names) > 1 else pc.equal(trimmed(last), "").true_count
             suspect = suspect or self._is_suspect(batch)
-            columns = zip(self.names, batch.columns, strict=False)
-            for added in [
-                pool.submit(surveys[name].add, cells) for name, cells in columns if name in surveys
-            ]:
-                added.result()
+            columns = dict(zip(self.names, batch.columns, strict=False))
+            pending = [pool.submit(surveys[name].add, columns[name]) for name in columns.keys() & surveys]
+            for column in pending:
+                column.result()
         if suspect:
             require_well_formed(self.file, self.encoding, self.layout)
         for remark in self.layout.remarks:

@@ -1,6 +1,7 @@
 """Numbers as people write them: with either decimal mark, thousands, a currency sign or brackets."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,7 @@ _FIXED_SPACES = "\u00a0\u202f\u2009"  # not the plain space, which parts the dig
 
 # A leading zero, a phone number's plus, or an E with neither point nor sign (0E0) marks a code.
 _WHOLE = r"(0|[1-9]\d*)"
+_SMALL_INTEGER = r"-?(0|[1-9]\d{0,12})"
 _NUMBER = (
     rf"-?{_WHOLE}|\+{_WHOLE}\.\d*|\+(0|[1-9]\d{{0,6}})|-?{_WHOLE}\.\d*|[-+]?\.\d+"
     rf"|[-+]?({_WHOLE}\.\d*|\.\d+)[eE][-+]?\d{{1,3}}|[-+]?{_WHOLE}[eE][-+]\d{{1,3}}|-?[1-9]e\d{{1,2}}"
@@ -19,35 +21,52 @@ _NUMBER = (
 )
 
 
+class _Seen(NamedTuple):
+    largest: float = 0
+    decimals: int = -1
+    """The most digits after a decimal mark, or -1 if no cell has one."""
+    floating: bool = False
+    """An exponent, NaN or infinity."""
+    beyond_int64: bool = False
+    currencies: frozenset[str] = frozenset()
+
+
 @dataclass(frozen=True)
 class Numbers(Spelling):
-    """Evidence: the largest size, the most decimals, any float, any beyond int64, and each currency sign."""
-
     point: str
 
     def examine(self, cells: pa.Array) -> Evidence | None:
-        if all_match(cells, r"-?(0|[1-9]\d{0,12})"):  # by far the commonest case
-            return (0, -1, False, False, *[False] * len(_CURRENCIES))
+        if all_match(cells, _SMALL_INTEGER):
+            return _Seen()
         if (plain := self._plain(cells)) is None:
             return None
-        signs = [plain is not cells and pc.match_substring(cells, s).true_count > 0 for s in _CURRENCIES]
         largest = pc.max(pc.abs(plain.cast(pa.float64()))).as_py()
         points = pc.find_substring(plain, ".")
         after_points = pc.subtract(pc.subtract(pc.binary_length(plain), points), 1)
         decimals = pc.max(after_points.filter(pc.greater_equal(points, 0))).as_py()
         floating = not all_match(plain, r"[-\d.]+")
-        wide = decimals is None and not floating and largest > 9e18 and not casts(plain, pa.int64())
-        return (0 if floating else largest, -1 if decimals is None else decimals, floating, wide, *signs)
+        signs = "" if plain is cells else _CURRENCIES
+        return _Seen(
+            largest=0 if floating else largest,
+            decimals=-1 if decimals is None else decimals,
+            floating=floating,
+            beyond_int64=largest > 9e18 and not casts(plain, pa.int64()),
+            currencies=frozenset(sign for sign in signs if pc.match_substring(cells, sign).true_count),
+        )
 
     def type_for(self, evidence: Evidence) -> pa.DataType | None:
-        largest, decimals, floating, wide, *signs = evidence
-        if sum(signs) > 1:
+        seen = _Seen(*evidence)
+        if len(seen.currencies) > 1:
             return None
-        if not floating and decimals < 0:
-            return pa.int64() if not wide else pa.decimal128(38, 0) if largest < 1e38 else None
-        if not floating and largest >= 1e14 and largest * 10.0 ** min(decimals, 38) < 1e38:
-            return pa.decimal128(38, decimals)  # a float would drop the last digits
-        return pa.float64()
+        if seen.floating:
+            return pa.float64()
+        fits_decimal = seen.largest < 10.0 ** (38 - max(seen.decimals, 0))
+        if seen.decimals >= 0:
+            # From here up, a float would drop the last digits of an amount.
+            return pa.decimal128(38, seen.decimals) if seen.largest >= 1e14 and fits_decimal else pa.float64()
+        if seen.beyond_int64:
+            return pa.decimal128(38, 0) if fits_decimal else None
+        return pa.int64()
 
     def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
         if self.point == "." and (values := try_cast(cells, kind)) is not None:
@@ -55,7 +74,7 @@ class Numbers(Spelling):
         return self._respelled(cells).cast(kind)
 
     def rests_on_convention(self, evidence: Evidence) -> bool:
-        return bool(evidence[1] >= 0)
+        return _Seen(*evidence).decimals >= 0
 
     @property
     def _separators(self) -> str:

@@ -1,7 +1,7 @@
 """The ways in which numbers, times and truth values are written.
 
-A spelling examines a batch of cells, and gives evidence if it can read every one. Evidence is a tuple of
-figures that merge by their maximum, so a column's type does not depend on where its batches were cut.
+A spelling examines a batch of cells, and gives evidence if it can read every one. Evidence merges,
+so a column's type does not depend on where its batches were cut.
 """
 
 import re
@@ -12,6 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Evidence = tuple[Any, ...]
+
+
+def merged(known: Evidence, new: Evidence) -> Evidence:
+    pairs = zip(known or new, new, strict=True)
+    return tuple(a | b if isinstance(a, frozenset) else max(a, b) for a, b in pairs)
 
 
 class Spelling(ABC):

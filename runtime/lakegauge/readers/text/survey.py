@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lakegauge.readers.text.numbers import Numbers
-from lakegauge.readers.text.spellings import Booleans, ClockTimes, Evidence, Spelling, all_match
+from lakegauge.readers.text.spellings import Booleans, ClockTimes, Evidence, Spelling, all_match, merged
 from lakegauge.readers.text.times import Times
 from lakegauge.spec.sources import FileOptions
 
@@ -68,7 +68,7 @@ class ColumnSurvey:
         if len(values):
             found = {spelling: spelling.examine(values) for spelling in self._evidence}
             self._evidence = {
-                spelling: tuple(map(max, new, self._evidence[spelling] or new))
+                spelling: merged(self._evidence[spelling], new)
                 for spelling, new in found.items()
                 if new is not None
             }

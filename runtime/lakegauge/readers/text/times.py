@@ -1,6 +1,7 @@
 """Dates and timestamps as people write them. Each is respelled in ISO 8601, which Arrow checks strictly."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,10 +30,19 @@ _MONTHS = {
 }
 
 
+class _Seen(NamedTuple):
+    clock: bool
+    zoned: bool
+    zoneless: bool
+    nanoseconds: bool
+    far: bool
+    """A year that 64 bits of nanoseconds do not reach."""
+    by_order: bool
+    """A day and a month that only their order tells apart."""
+
+
 @dataclass(frozen=True)
 class Times(Spelling):
-    """Evidence: any clock, zone, lack of zone, nanoseconds, far year, or day and month told by order."""
-
     day_first: bool
 
     def examine(self, cells: pa.Array) -> Evidence | None:
@@ -49,15 +59,17 @@ class Times(Spelling):
             return None
         has_clock = pc.max(pc.binary_length(iso)).as_py() > 10
         nanoseconds = iso is not cells and pc.any(pc.match_substring_regex(iso, r"\.\d{6}0*[1-9]")).as_py()
-        return (has_clock, zoned, zoneless, nanoseconds, far, by_order)
+        return _Seen(has_clock, zoned, zoneless, nanoseconds, far, by_order)
 
     def type_for(self, evidence: Evidence) -> pa.DataType | None:
-        has_clock, zoned, zoneless, nanoseconds, far, _ = evidence
-        if not has_clock:
+        seen = _Seen(*evidence)
+        if not seen.clock:
             return pa.date32()
-        if zoned and zoneless:
+        if seen.zoned and seen.zoneless:
             return None
-        return pa.timestamp("ns" if nanoseconds and not far else "us", "UTC" if zoned else None)
+        return pa.timestamp(
+            "ns" if seen.nanoseconds and not seen.far else "us", "UTC" if seen.zoned else None
+        )
 
     def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
         if (values := try_cast(cells, kind)) is not None:
@@ -66,7 +78,7 @@ class Times(Spelling):
         return (iso if getattr(kind, "unit", None) == "ns" else _to_microseconds(iso)).cast(kind)
 
     def rests_on_convention(self, evidence: Evidence) -> bool:
-        return bool(evidence[-1])
+        return _Seen(*evidence).by_order
 
     def _as_iso(self, cells: pa.Array) -> tuple[pa.Array, bool]:
         """Null where a cell is no time. Also whether the order of day and month played a part."""
