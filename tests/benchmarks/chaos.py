@@ -8,7 +8,6 @@ catalog's and the bucket's answers are faults. One calm sweep follows.
 
 import argparse
 import json
-import multiprocessing
 import os
 import random
 import tempfile
@@ -20,20 +19,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from threading import Lock
 
-from lakegauge.handlers.function import Function
 from lakegauge_sandbox.oci import OciStandIn
 from lakegauge_sandbox.oci.tenancy import WORKSPACE
-from tests.runtime.handlers.stack import LOCATION, Stack, task_event
+from tests.benchmarks.killable import Handler
+from tests.runtime.handlers.stack import Stack, task_event
 
 AT_ONCE = 8
 FAULTY = DUPLICATED = 0.2
 DOOMED = 0.1
 COLUMNS = "abc"
-
-PROCESSES = multiprocessing.get_context("forkserver")
-SERVICES = [f"oci.{name}" for name in ("data_catalog", "functions", "monitoring", "object_storage", "ons")]
-# A killed handler's successor starts with cold caches, but need not import everything again.
-PROCESSES.set_forkserver_preload(["tests.benchmarks.chaos", "lakegauge.jobs.judging", "pandas", *SERVICES])
 
 
 @dataclass(frozen=True)
@@ -52,36 +46,6 @@ class Load:
             "Data Quality": ("Failed" if self.spoiled else "Passed") if good else "Not Known",
             "Steward": self.dataset,
         }
-
-
-def serve(pipe, environment, function_id):
-    os.environ.update(environment)
-    function = Function(LOCATION, function_id)
-    while True:
-        pipe.send(function.call(pipe.recv(), 300)[0])
-
-
-class Handler:
-    """One container of the function. After a kill, the next call starts it cold."""
-
-    def __init__(self, stack):
-        self._arguments = stack.oci.environment(), stack.function_id
-        self._process = None
-
-    def call(self, body, kill_after):
-        if not self._process:
-            self._pipe, theirs = PROCESSES.Pipe()
-            self._process = PROCESSES.Process(target=serve, args=(theirs, *self._arguments), daemon=True)
-            self._process.start()
-            theirs.close()
-        self._pipe.send(body)
-        return self._pipe.recv() if self._pipe.poll(kill_after) else self.kill()
-
-    def kill(self):
-        if self._process:
-            self._process.kill()
-            self._process.join()
-        self._process = None
 
 
 class Storm:
