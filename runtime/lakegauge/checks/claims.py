@@ -12,7 +12,7 @@ from lakegauge.metrics.kinds import Kind
 from lakegauge.spec.checks import Check
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_PARSERS: dict[Kind, Callable[[str], object]] = {
+_PARSERS: dict[Kind, Callable[[Any], object]] = {
     "date": datetime.fromisoformat,
     "timestamp": datetime.fromisoformat,
     "time": time.fromisoformat,
@@ -60,9 +60,9 @@ def position(value: object) -> Fraction:
 def limit_position(limit: object, kind: Kind) -> Fraction:
     """Where a declared limit lies among the values of a column of this kind."""
     try:
-        return position(
-            _PARSERS.get(kind, Decimal)(limit) if isinstance(limit, str) or kind in _PARSERS else limit
-        )  # type: ignore[arg-type]
+        if kind in _PARSERS:
+            return position(_PARSERS[kind](limit))
+        return position(Decimal(limit) if isinstance(limit, str) else limit)
     except (ValueError, TypeError, ArithmeticError):
         form = "in ISO 8601, such as 2013-02-08 or 06:30" if kind in _PARSERS else "as numbers"
         raise CannotTellError(f"the column's type is {kind}, so give its limits {form}") from None

@@ -49,7 +49,7 @@ def judge_drift(check: Check, profile: Profile, baseline: Profile | None) -> Ite
 
 def drift_measures(now: Column, then: Column) -> dict[str, float]:
     """Every measure that applies. Ordered values are binned at the baseline's deciles."""
-    found = {}
+    found: dict[str, float] = {}
     if now.type.is_ordered:
         samples = now.distribution(), then.distribution()
         gap = measures.kolmogorov_smirnov(*samples)

@@ -22,7 +22,8 @@ def quantiles(sample: Weighted, shares: Floats | list[float]) -> Floats:
     """By nearest rank, so each is one of the values."""
     values, weights = sample
     running = np.cumsum(weights)
-    return values[np.searchsorted(running, np.multiply(shares, running[-1]) * (1 - 1e-12))]
+    ranks: Floats = np.multiply(shares, running[-1]) * (1 - 1e-12)  # so that 0.3 of 10 rows is 3
+    return values[np.searchsorted(running, ranks)]
 
 
 def kolmogorov_smirnov(first: Weighted, second: Weighted) -> float:

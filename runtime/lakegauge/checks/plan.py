@@ -66,7 +66,8 @@ class Plan:
             if check.by is None:
                 folds += self._rules(check)
             else:
-                folds += [PerSegment(check.by, fold) for fold in (_profile_of(check), *self._rules(check))]
+                folds.append(PerSegment(check.by, _profile_of(check)))
+                folds += [PerSegment(check.by, rule) for rule in self._rules(check)]
         return list(dict.fromkeys(folds))
 
     @property

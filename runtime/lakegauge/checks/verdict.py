@@ -8,13 +8,25 @@ from datetime import datetime
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+from lakegauge.checks.wording import counted
+
 if TYPE_CHECKING:
     from lakegauge.metrics import Profile
 
 Status = Literal["passed", "warning", "unknown", "failed"]
 """Best first. What could not be evaluated is worse than a warning, because it closes a gate."""
 
-_CAUSES_IN_SUMMARY = 4
+_CAUSES_IN_SUMMARY = 3
+_SEEN_AS_A_COUNT = {
+    "rows",
+    "duplicate_rows",
+    "count",
+    "nulls",
+    "null_share",
+    "between",
+    "values_in",
+    "matches",
+}
 
 
 def gravity(status: Status) -> int:
@@ -95,10 +107,12 @@ class Verdict:
 
     @property
     def summary(self) -> str:
-        """One line that names checks and columns but no value, so it may go to a catalog or a log."""
+        """One line of names and row counts, with no value, so it may go to a catalog or a log."""
         causes = list(dict.fromkeys(_cause(finding) for finding in self.findings))
         if not causes:
-            return f"{len(self.results)} of {len(self.results)} checks passed on {self.profile.rows:,} rows"
+            return f"{counted(len(self.results), 'check')} passed on {counted(self.profile.rows, 'row')}"
+        if (first := self.findings[0]).check in _SEEN_AS_A_COUNT and first.status != "unknown":
+            causes[0] += f": {first.seen}"
         more = len(causes) - _CAUSES_IN_SUMMARY
         line = "; ".join(causes[:_CAUSES_IN_SUMMARY]) + (f"; and {more} more" if more > 0 else "")
         return " ".join(line.split())

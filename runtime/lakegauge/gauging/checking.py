@@ -14,7 +14,6 @@ from lakegauge.checks.history import worth_reading
 from lakegauge.checks.judging import Setting, judge
 from lakegauge.checks.plan import Evidence, Plan
 from lakegauge.engines import run_folds
-from lakegauge.errors import SpecError
 from lakegauge.gauging.keys import SpillKeys, count_repeats
 from lakegauge.gauging.profiling import measure, profile
 from lakegauge.metrics import Profile, is_profile_file
@@ -23,7 +22,7 @@ from lakegauge.spec import Monitor
 from lakegauge.spec.checks import ROW_RULES, Check
 from lakegauge.spec.documents import validate
 
-History = Iterable[Profile | PastLoad]
+History = Iterable[Profile | Verdict | PastLoad]
 
 
 def check(
@@ -45,7 +44,7 @@ def check(
     Args:
         checks: What must hold, written as in a monitor.
         baseline: A profile, a saved profile or data, from which to measure drift.
-        history: Earlier loads, oldest first, from which to learn limits. Never the load itself.
+        history: Earlier profiles or verdicts, oldest first, to learn limits from. Never the load itself.
             Or a function of the load's profile that gives them and `at`, if only the data can tell.
         sensitive: Columns of which only counts are kept.
         sample: How many of the rows that break each row rule to show.
@@ -133,13 +132,9 @@ def _with_history(setting: Setting, history: History, at: datetime | None) -> Se
 
 
 def _past_load(load: object) -> PastLoad:
-    if isinstance(load, PastLoad):
-        return load
-    if isinstance(load, Profile):
-        return PastLoad(load)
-    raise SpecError(
-        f"history is a list of profiles, not of {type(load).__name__}: call lakegauge.profile on each."
-    )
+    if isinstance(load, Verdict):
+        return PastLoad(load.profile, status=load.status)
+    return load if isinstance(load, PastLoad) else PastLoad(as_profile(load))
 
 
 def _sampling(declared: Check, rows: int) -> Check:

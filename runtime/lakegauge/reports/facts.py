@@ -9,7 +9,7 @@ HEADLINES = {"passed": "Passed", "warning": "Warning", "unknown": "Not known", "
 
 
 def tally(verdict: Verdict) -> str:
-    counts = Counter(result.status for result in verdict.results)
+    counts = Counter[str](result.status for result in verdict.results)
     words = {"failed": "failed", "unknown": "not evaluated", "warning": "warned", "passed": "passed"}
     return ", ".join(f"{counts[status]:,} {word}" for status, word in words.items() if counts[status])
 

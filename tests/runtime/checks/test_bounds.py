@@ -33,6 +33,11 @@ def test_a_finding_says_what_was_expected_and_seen_and_how_many_rows():
     assert (finding.expected, finding.seen, finding.rows) == ("at most 10%", "40% (2 of 5 rows)", 2)
 
 
+def test_the_summary_gives_the_count_behind_its_first_cause():
+    verdict = lakegauge.check(pa.table({"x": [1, None]}), [{"column": "x", "null_share": {"max": 0}}])
+    assert verdict.summary == "x null_share failed: 50% (1 of 2 rows)"
+
+
 def test_rounding_never_hides_a_fault():
     assert result({"column": "x", "max": {"max": 1}}, x=[1.00001]).seen == "1.00001"
 

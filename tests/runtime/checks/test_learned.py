@@ -86,6 +86,11 @@ def test_a_table_that_is_read_whole_may_grow_but_not_shrink():
     assert titles(volume(2_500, sizes)) == ["rows"]
 
 
+def test_an_id_may_jump():
+    history = [profile_of(id=np.arange(900) + 1_000 * day) for day in range(27)]
+    assert lakegauge.check(profile_of(id=np.arange(900) + 111_000), history=history).findings == []
+
+
 def test_with_too_little_history_it_passes_and_says_so():
     verdict = volume(5, [1_000] * 6)
     assert verdict.status == "passed"
@@ -101,7 +106,7 @@ def test_a_jump_does_not_hide_in_its_own_history():
 
 
 def test_past_incidents_do_not_widen_the_limits():
-    past = [1_000, 1_020, 980, 400, 1_010, 990, 1_000] + [1_000, 400, 1_020, 980, 1_010, 990, 1_005]
+    past = [1_000, 1_020, 980, 400, 1_010, 990, 1_000, 1_000, 400, 1_020, 980, 1_010, 990, 1_005]
     assert titles(volume(400, [*past, 1_000, 995])) == ["rows"]
     assert volume(1_000, [*past, 400]).status == "passed"
 
@@ -126,6 +131,13 @@ def test_chance_is_allowed_for_in_a_small_load():
 def test_a_lasting_fault_does_not_become_normal(status):
     history = [1_000] * 10 + [PastLoad(of_size(400), status=status)] * 40
     assert titles(volume(400, history)) == ["rows"]
+
+
+def test_a_fault_on_every_other_day_does_not_become_normal_among_verdicts():
+    history = [of_size(1_000)] * 7
+    for rows in [400, 1_000] * 10:
+        history.append(volume(rows, history))
+    assert [verdict.status for verdict in history[7:]] == ["warning", "passed"] * 10
 
 
 def test_accepting_a_load_makes_it_the_new_normal():

@@ -14,7 +14,6 @@ SIGMAS = 5.0
 
 _RECENT = 3
 _FEWEST_ERRORS = 6
-_WORTH_ITS_COMPLEXITY = 0.7
 
 
 class Point(NamedTuple):
@@ -75,19 +74,21 @@ def _before_lasting_step(past: Sequence[Point], now: Point, least: float) -> Seq
 
 def _band(past: Sequence[Point], now: Point, least: float) -> Band:
     level = best = _steady(past)
+    clearly_less = 0.75 - 2 / len(past)  # among few loads, some method fits well by luck
     for forecast in (
         _by_weekday(past, now),
         _by_trend(past, now, "from its recent course", lambda point: 0),
         _by_trend(past, now, "from its course on this weekday", lambda point: point.weekday),
     ):
-        if forecast and forecast.spread < _WORTH_ITS_COMPLEXITY * best.spread:
+        if forecast and forecast.spread < clearly_less * best.spread:
             best = forecast
     centres = [best.value]
     if best is level and (peers := [point.value for point in past if point.weekday == now.weekday]):
         centres.append(median(peers))  # too few weeks to be sure of a rhythm, but enough not to cry wolf
     usual_noise = median(point.noise for point in past)
     noise = math.hypot(max(now.noise, usual_noise), usual_noise / math.sqrt(len(past)))
-    unexplained = math.sqrt(max(best.spread**2 - usual_noise**2, 0)) * (1 + 4 / len(past))
+    # A spread that is learned from few loads may be far too small, as Student's t knows.
+    unexplained = math.sqrt(max(best.spread**2 - usual_noise**2, 0)) * (1 + (12 / len(past)) ** 2)
     reach = math.hypot(least, SIGMAS * noise, SIGMAS * unexplained)
     return Band(min(centres) - reach, max(centres) + reach, best.basis)
 

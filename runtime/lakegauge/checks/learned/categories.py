@@ -1,7 +1,7 @@
 """The signs of a column with few values: which are new, and the share of each staple."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 from lakegauge.checks import wording
@@ -19,8 +19,7 @@ def is_categorical(past: Sequence[Column]) -> bool:
     """Text with few values in a load, or whole numbers with very few in all."""
     kind, usual = past[-1].type.kind, median(column.distinct or 0 for column in past)
     if kind == "integer" and usual <= _MOST_CODES:
-        loads = Counter(key for column in past for key in column.fingerprints())
-        return sum(count >= _LOADS_TO_BE_KNOWN for count in loads.values()) <= _MOST_CODES
+        return len({key for column in past for key in column.fingerprints()}) <= _MOST_CODES
     return kind in ("string", "boolean") and usual <= _MOST_NAMES
 
 
@@ -35,14 +34,15 @@ def category_signs(now: Column, columns: Sequence[Column | None]) -> Iterator[Si
 
     news = [key for key in tallies[-1] if loads[key] < _LOADS_TO_BE_KNOWN]
     example = f", such as {wording.shown(now.spell(news[0]))}" if news else ""
-    shares = [column and unfamiliar(place, column) for place, column in enumerate(columns)]
+    shares = [unfamiliar(place, column) if column else None for place, column in enumerate(columns)]
     # In a long list of values, a newcomer is less of an event.
     least = RARE_EVENT if len(loads) <= _MOST_CODES else CHANGE_OF_MIX
     yield share_sign("new values", f"{{}} have new values{example}", shares, least, may_fall=True)
 
-    present = [(column, tally) for column, tally in zip(columns, tallies, strict=True) if column]
-    staples: list[Hashable] = [key for key, count in loads.items() if count >= _STAPLE * (len(present) - 1)]
-    for key in staples:
-        name = next(column.spell(key) for column, tally in reversed(present) if key in tally)
-        shares = [c and share(tally.get(key, 0), c.finite) for c, tally in zip(columns, tallies, strict=True)]
+    present = [column for column in columns if column]
+    for key in (key for key, count in loads.items() if count >= _STAPLE * (len(present) - 1)):
+        name = next(value for column in reversed(present) if (value := column.spell(key)) is not None)
+        shares = [
+            share(t.get(key, 0), c.finite) if c else None for c, t in zip(columns, tallies, strict=True)
+        ]
         yield share_sign("categories", f"{{}} are {wording.shown(name)}", shares, CHANGE_OF_MIX)

@@ -16,10 +16,12 @@ from lakegauge.checks.learned.readings import (
     Reading,
     Scale,
     Sign,
+    each,
     share,
     share_sign,
     size,
 )
+from lakegauge.checks.measures import quantiles
 from lakegauge.metrics import Column
 
 _TRIM = 0.05
@@ -35,6 +37,8 @@ class _Bulk(NamedTuple):
     spread: float
     kurtosis: float
     width: float
+    tail: float
+    """The logarithm of how much wider all values are than the middle 98%."""
     negatives: int
 
     @classmethod
@@ -48,41 +52,43 @@ class _Bulk(NamedTuple):
         kurtosis = float(kept @ ((middle - centre) ** 2 / variance) ** 2) if variance else 1.0
         ends = np.array([column.raw_at_rank(1), column.raw_at_rank(column.finite)])
         width = float(np.ptp(column.type.floats(ends).clip(-_HUGE, _HUGE)))
-        return cls(
-            column.finite, centre, math.sqrt(variance), kurtosis, width, int(weights[points < 0].sum())
-        )
+        inner = float(np.ptp(quantiles((points, weights), [0.01, 0.99])))
+        tail, negatives = math.log(width / inner) if inner else 0.0, int(weights[points < 0].sum())
+        return cls(column.finite, centre, math.sqrt(variance), kurtosis, width, tail, negatives)
 
 
 def time_signs(columns: Sequence[Column | None]) -> Iterator[Sign]:
     """Times move on, and some rows come late. Only times from another era are unusual."""
-    bulks = [column and _Bulk.of(column) for column in columns]
+    bulks = each(columns, _Bulk.of)
     days = Scale(lambda value: max(SIZE.natural(value) - 30, 0), lambda value: f"{value:,.0f} days")
-    widths = [it and size(it.width / _DAY + 30, 0, it.rows) for it in bulks]
+    widths = each(bulks, lambda it: size(it.width / _DAY + 30, 0, it.rows))
     yield Sign("range", "the values span {}", widths, days, math.log(3), may_fall=True)
-    centres = [it and Reading(it.centre, it.spread / math.sqrt(it.rows), it.rows) for it in bulks]
+    centres = each(bulks, lambda it: Reading(it.centre, it.spread / math.sqrt(it.rows), it.rows))
     yield Sign("scale", "the typical value is {}", centres, MOMENT, 365 * _DAY)
 
 
 def number_signs(columns: Sequence[Column | None], *, moves_on: bool) -> Iterator[Sign]:
     """A stamp or a counter may go anywhere within its own order of magnitude."""
-    bulks = [column and _Bulk.of(column) for column in columns]
+    bulks = each(columns, _Bulk.of)
     *past, now = [bulk for bulk in bulks if bulk]
     magnitude = median(abs(bulk.centre) for bulk in past)
-    slack = magnitude + 31 if moves_on else 0
+    slack = 3 * magnitude + 31 if moves_on else 0
 
-    negatives = [it and share(it.negatives, it.rows) for it in bulks]
+    negatives = each(bulks, lambda it: share(it.negatives, it.rows))
     yield share_sign("range", "{} are negative", negatives, RARE_EVENT, may_fall=True)
-    widths = [it and size(it.width + slack, it.rows**-0.5, it.rows) for it in bulks]
+    tail = median(bulk.tail for bulk in past)  # the heavier it is, the further a new record may lie
+    widths = each(bulks, lambda it: size(it.width + slack, it.rows**-0.5 + 0.3 * tail, it.rows))
     less_slack = Scale(lambda value: max(SIZE.natural(value) - slack, 0), SIZE.written)
     yield Sign("range", "the values span {}", widths, less_slack, math.log(3), may_fall=True)
 
     usual = median(bulk.spread for bulk in past)
     # A tail that grows drags the centre along, and is for the spread's own sign to judge.
-    least = max(0.5 * usual + 1.5 * max(now.spread - usual, 0), 2 * slack) or 0.01 * magnitude
-    centres = [it and Reading(it.centre, 1.3 * it.spread / math.sqrt(it.rows), it.rows) for it in bulks]
+    least = max(0.5 * usual + 1.5 * max(now.spread - usual, 0), 3 * slack) or 0.01 * magnitude
+    centres = each(bulks, lambda it: Reading(it.centre, 1.3 * it.spread / math.sqrt(it.rows), it.rows))
     yield Sign("scale", "the typical value is {}", centres, PLAIN, least)
     if not moves_on:
-        spreads = [it and size(it.spread, math.sqrt(it.kurtosis / it.rows), it.rows) for it in bulks]
+        spreads = each(bulks, lambda it: size(it.spread, math.sqrt(it.kurtosis / it.rows), it.rows))
         yield Sign("scale", "the spread is {}", spreads, SIZE, math.log(1.4))
-        zeros = [column and share(column.zeros or 0, column.finite) for column in columns]
+    if not moves_on or usual:  # a stamp, such as a weekday, may well be zero throughout
+        zeros = each(columns, lambda column: share(column.zeros or 0, column.finite))
         yield share_sign("values", "{} are zero", zeros, CHANGE_OF_MIX, may_fall=True)

@@ -1,13 +1,16 @@
 """A sign is one figure of every load, on a scale where chance moves it about equally at any level."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from lakegauge.checks import wording
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # The least changes of a share that matter, as angles.
 RARE_EVENT = 0.07
@@ -56,6 +59,11 @@ class Sign:
     may_fall: bool = False
 
 
+def each(loads: Iterable[T | None], read: Callable[[T], R | None]) -> list[R | None]:
+    """Read something from each load, and keep the gap where a load has nothing to read."""
+    return [None if load is None else read(load) for load in loads]
+
+
 def share(count: float, rows: int, sampled: float = math.inf) -> Reading:
     """As an angle, whose standard error depends on the rows alone."""
     angle = math.asin(math.sqrt(min(count / rows, 1)))
@@ -70,10 +78,14 @@ def size(value: float, noise: float, rows: int) -> Reading | None:
 def share_sign(
     check: str, label: str, readings: Sequence[Reading | None], least: float, *, may_fall: bool = False
 ) -> Sign:
-    """What has come in bursts, as cancellations do, will have larger bursts than a few weeks show."""
+    """A share's past says how watchful to be."""
     past = sorted(reading for reading in readings[:-1] if reading)
-    if len(past) > 2:
-        usual, high = median(reading.value for reading in past), past[-2]
+    if past and past[0].value == past[-1].value:
+        # What has never happened is news after four rows, not seven.
+        readings = each(readings, lambda it: it._replace(noise=0.7 * it.noise))
+    elif past:
+        # What comes in bursts, as cancellations do, has larger bursts than a few weeks show.
+        usual, high = median(reading.value for reading in past), past[-1 - len(past) // 20]
         if high.value > max(1.5 * usual, usual + 2.5 * high.noise):
             least = BURST
     return Sign(check, label, readings, SHARE, least, may_fall)
