@@ -11,6 +11,7 @@ from types import ModuleType
 
 import pyarrow as pa
 from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed.comm import resolve_address
 
 from lakegauge.engines.folding import Folded, even_batches, keep_freed_memory, total
 from lakegauge.errors import LakegaugeError
@@ -72,6 +73,7 @@ def _client(cluster: object, tasks: int) -> Iterator[Client]:
             yield client
     elif isinstance(cluster, str):
         try:
+            resolve_address(cluster)  # a Client that fails on its address hangs when it is collected
             client = Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, TypeError, ValueError) as error:
             raise LakegaugeError(

@@ -81,8 +81,6 @@ class ProfileFold:
 
 def _pair(schema: pa.Schema, asked: Sequence[str]) -> Pair:
     if isinstance(asked, str) or len(asked) not in (2, 3):
-        raise SpecError(
-            f"A pair is two column names and perhaps a measure, such as ('a', 'b'), not {asked!r}."
-        )
+        raise SpecError(f"A pair is two column names and perhaps a measure, not {asked!r}.")
     left, right, *measure = asked
     return Pair.of(schema, find_column(left, schema.names), find_column(right, schema.names), *measure)

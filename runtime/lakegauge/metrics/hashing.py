@@ -14,6 +14,7 @@ from lakegauge.metrics.kinds import ColumnType
 _FLOAT_INTEGERS = 2**53
 _FLOAT_DIGITS = 15
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all that a float holds exactly
+_BLOCK_BYTES = 2**20  # small enough to stay in the processor's cache
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([2 ** (8 * kept) - 1 for kept in range(9)], np.uint64)
 
@@ -49,7 +50,14 @@ def fits_a_float(raw: Array, scale: int) -> bool:
 
 
 def hash_text(text: pa.LargeBinaryArray) -> Array:
-    """Hash all the values at once, eight bytes at a time."""
+    step = max(_BLOCK_BYTES * len(text) // max(text.nbytes, 1), 1)
+    return np.concatenate(
+        [_hash_block(text[start : start + step]) for start in range(0, len(text) or 1, step)]
+    )
+
+
+def _hash_block(text: pa.LargeBinaryArray) -> Array:
+    """Hash all the values at once, eight bytes at a time. Each round passes over the whole block."""
     offsets, data = text_buffers(text)
     padded = np.concatenate([data, np.zeros(8, np.uint8)])
     word_at = np.ndarray(len(data) + 1, "<u8", padded, strides=1)
