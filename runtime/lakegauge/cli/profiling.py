@@ -54,15 +54,15 @@ def profile(
     if save:
         found.save(save)
     if html:
-        from lakegauge.reports import html as page
+        from lakegauge.reports.html import render as render_page
 
         html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_text(page.render(found, title=", ".join(Path(each).name for each in source)), "utf-8")
+        html.write_text(render_page(found, title=", ".join(Path(each).name for each in source)), "utf-8")
     if json:
         print_json(found.to_dict())
     else:
         from rich.console import Console
 
-        from lakegauge.reports import terminal
+        from lakegauge.reports.terminal import render
 
-        Console().print(terminal.render(found))
+        Console().print(render(found))

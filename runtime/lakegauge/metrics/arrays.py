@@ -22,7 +22,7 @@ def multiplied(whole: NDArray[Any], factor: int) -> NDArray[Any]:
     if factor == 1:
         return whole
     fits = max(-int(whole.min(initial=-1)), int(whole.max(initial=1))) * factor < 2**63
-    return (whole if fits else whole.astype(object)) * factor
+    return np.asarray(whole, np.int64 if fits else object) * factor
 
 
 def run_starts(ordered: NDArray[Any]) -> NDArray[np.intp]:

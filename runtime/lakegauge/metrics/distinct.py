@@ -8,7 +8,7 @@ import numpy as np
 from lakegauge.metrics.arrays import Array
 
 _INDEX_BITS = 14
-_REGISTERS = 2**_INDEX_BITS
+_REGISTERS = 1 << _INDEX_BITS
 _RANK_BITS = 64 - _INDEX_BITS
 
 DISTINCT_ERROR = 0.03
@@ -36,6 +36,6 @@ class HyperLogLog:
         empty = float(shares[0])
         if empty == 1:
             return 0
-        total: float = empty + sum(empty ** (2**k) * 2 ** (k - 1) for k in range(1, 32))
+        total = empty + sum(empty ** (2**k) * 2 ** (k - 1) for k in range(1, 32))
         total += sum(float(share) / 2**rank for rank, share in enumerate(shares[1:], start=1))
-        return round(_REGISTERS / (2 * math.log(2) * total))
+        return round(_REGISTERS / (2 * math.log(2) * float(total)))
