@@ -40,6 +40,11 @@ def profile(
     from lakegauge.gauging import profiling
     from lakegauge.metrics import Profile, is_profile_file
 
+    data_files = {Path(each.partition("?")[0]).resolve() for each in source if not is_profile_file(each)}
+    for output in filter(None, (save, html)):
+        if output.resolve() in data_files:
+            raise SpecError(f"Writing {output} would replace the data itself. Choose another file.")
+
     if not all(map(is_profile_file, source)):
         pairs = [[name.strip() for name in names.split(",")] for names in pair or ()]
         found = profiling.profile(source, sensitive=sensitive or (), pairs=pairs, by=by, engine=engine)

@@ -22,7 +22,8 @@ def multiplied(whole: NDArray[Any], factor: int) -> NDArray[Any]:
     if factor == 1:
         return whole
     fits = max(-int(whole.min(initial=-1)), int(whole.max(initial=1))) * factor < 2**63
-    return np.asarray(whole, np.int64 if fits else object) * factor
+    product: NDArray[Any] = (whole if fits else whole.astype(object)) * factor
+    return product
 
 
 def run_starts(ordered: NDArray[Any]) -> NDArray[np.intp]:

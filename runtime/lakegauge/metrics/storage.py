@@ -47,6 +47,8 @@ def decode(kind: type[State], stored: bytes, name: str) -> State:
 def is_profile_file(path: str | os.PathLike[str]) -> bool:
     """Whether this is a local file that starts as a profile does."""
     try:
+        if not Path(path).is_file():  # looking into a pipe would use up its first bytes
+            return False
         with Path(path).open("rb") as file:
             return file.read(len(MAGIC)) == MAGIC
     except OSError:

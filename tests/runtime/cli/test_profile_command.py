@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from lakegauge import Profile
 from lakegauge.cli.profiling import commands
+from lakegauge.errors import SpecError
 
 
 @pytest.fixture
@@ -52,6 +53,13 @@ def test_redaction_covers_every_output(sales, tmp_path):
     page = (tmp_path / "out/p.html").read_text()
     assert "buyer" in page
     assert "Ada" not in shown + page + str(Profile.load(tmp_path / "p").to_dict())
+
+
+@pytest.mark.parametrize("option", ["--save", "--html"])
+def test_the_data_is_never_overwritten(sales, option):
+    with pytest.raises(SpecError, match="would replace the data"):
+        run(sales, option, sales)
+    assert sales.read_text().startswith("shop,")
 
 
 def test_a_damaged_profile_ends_in_one_message(tmp_path):
