@@ -51,6 +51,9 @@ config:
         after: {pipeline: load_dwh}
         fresh_within: 26h
         monitor: monitors/flights.yaml
+      customers:
+        after: {bucket: di-bucket-dev, prefix: landing/customers/, quiet: 5m}
+        monitor: {source: {path: "oci://di-bucket-dev@examplens/landing/customers/*.csv"}}
       orders:
         catalog: Mart/cache/orders
         after: {cache: orders}
@@ -68,5 +71,7 @@ config:
         tables: {parq: [store]}
         locations: [s3://acme-lake/parq/]
         every: 1d
+
+    engine: {dask: "tls://scheduler-dev.example.com:8786"}
 
     alerts: {email: [data-dev@example.com]}

@@ -9,6 +9,7 @@ from pulumi_lakegauge.lakehouse import Lakehouse
 from pulumi_lakegauge.properties import CatalogLabels, CatalogProperties
 from pulumi_lakegauge.settings import Settings
 from pulumi_lakegauge.stack import read_stack
+from pulumi_lakegauge.staging import StagingBucket
 from pulumi_lakegauge.storage import Storage
 from pulumi_lakegauge.triggers import Triggers
 from pulumi_lakegauge.vault import VaultSecrets
@@ -25,6 +26,7 @@ __all__ = [
     "Grant",
     "Lakehouse",
     "Settings",
+    "StagingBucket",
     "Storage",
     "Triggers",
     "VaultSecrets",

@@ -1,7 +1,7 @@
 """One spec in, a running deployment out."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pulumi
@@ -16,16 +16,16 @@ from pulumi_lakegauge.alerts import Alerts
 from pulumi_lakegauge.bundle import Platform
 from pulumi_lakegauge.component import Component, name_pattern, plain_errors
 from pulumi_lakegauge.function import Function
-from pulumi_lakegauge.glue import GlueReader
+from pulumi_lakegauge.keyring import gather_secrets
 from pulumi_lakegauge.plan import make_plan
 from pulumi_lakegauge.properties import CatalogLabels, CatalogProperties
 from pulumi_lakegauge.routes import event_routes
 from pulumi_lakegauge.secret_rules import GivenSecrets
 from pulumi_lakegauge.settings import Settings
+from pulumi_lakegauge.staging import StagingBucket
 from pulumi_lakegauge.storage import Storage
 from pulumi_lakegauge.triggers import Triggers
 from pulumi_lakegauge.vault import VaultSecrets
-from pulumi_lakegauge.wallet import GeneratedWallet
 
 
 class Lakehouse(Component):
@@ -53,13 +53,14 @@ class Lakehouse(Component):
 
         A program that passes explicit providers should also pass `home_provider`, which writes IAM.
         """
-        self._settings, secrets = settings or Settings(), secrets or {}
+        self._settings = settings or Settings()
         with plain_errors():
             region = region or pulumi.Config("oci").get("region")
-            self._plan = make_plan(spec, secrets, region, Platform.named(self._settings.platform))
+            self._plan = make_plan(spec, secrets or {}, region, Platform.named(self._settings.platform))
         super().__init__(name, opts)
-        spec, oci, tags = self._plan.spec, self._plan.oci, self._settings.tags
+        spec, oci, self._tags = self._plan.spec, self._plan.oci, self._settings.tags
 
+        self.staging = self._staging()  # first, since it may still refuse the spec
         self.properties = CatalogProperties(
             f"{name}-properties",
             catalog_id=oci.catalog,
@@ -73,21 +74,21 @@ class Lakehouse(Component):
             home_region=oci.home_region,
             home_provider=home_provider,
             export=self._settings.iam == "export",
-            tags=tags,
+            tags=self._tags,
             opts=self.child(),
         )
         self.storage, service_grants = self._storage()
-        self.vault = self._vault(secrets)
+        self.vault = self._vault()
         declared = spec.alerts or DeclaredAlerts()
         self.alerts = Alerts(
             f"{name}-alerts",
             compartment_id=oci.compartment_of("alerts"),
             emails=declared.email,
             topic_id=declared.topic,
-            tags=tags,
+            tags=self._tags,
             opts=self.child(),
         )
-        self.function = self._function(spec, after=[self.properties, *service_grants])
+        self.function = self._function(after=[self.properties, *service_grants])
         self._connect_callers(after=self._function_grants())
 
         self.outputs = {
@@ -99,7 +100,23 @@ class Lakehouse(Component):
             "topic_id": self.alerts.topic_id,
             "iam": {"dynamic_groups": self.access.groups, "statements": self.access.statements},
         }
+        if self.staging:
+            self.outputs["staging_steps"] = self.staging.admin_steps
         self.register_outputs({"spec_url": self.function.spec_url})
+
+    def _staging(self) -> StagingBucket | None:
+        spec = self._plan.spec
+        if not (spec.caches and spec.aws):
+            return None
+        return StagingBucket(
+            f"{self._logical_name}-caches",
+            spec=spec,
+            region=spec.aws.region,
+            have_keys=self._plan.key_holders,
+            protect=self._settings.is_production,
+            tags=self._tags,
+            opts=self.child(),
+        )
 
     def _storage(self) -> tuple[Storage, list[Resource]]:
         oci = self._plan.oci
@@ -108,46 +125,24 @@ class Lakehouse(Component):
             compartment_id=oci.compartment_of("storage"),
             data_bucket=oci.data_bucket,
             protect=self._settings.is_production,
-            tags=self._settings.tags,
+            tags=self._tags,
             opts=self.child(),
         )
         buckets = [storage.code_bucket, storage.data_bucket]
         if self._settings.iam == "export":  # an administrator adds these before the names are drawn
             buckets = [bucket.apply(name_pattern) for bucket in buckets]
         policies = self.access.allow("services", grants.service_grants(oci, self._plan.region, *buckets))
+        if self._settings.iam == "export":
+            advice = "Before the first update, an administrator must add these statements:"
+            Output.all(advice, *self.access.statements).apply(
+                lambda lines: pulumi.log.info("\n".join(lines), self)
+            )
         if not oci.data_bucket:
             storage.expire_after(self._settings.keep_days, policies)
         return storage, policies
 
-    def _made_secrets(self, given: GivenSecrets) -> Iterator[tuple[str, Mapping[str, Any]]]:
-        """Wallets, and the AWS keys of the lakes that were given none."""
-        name, spec = self._logical_name, self._plan.spec
-        yield from self._plan.wallets.items()
-        for owner, warehouse in spec.warehouses.items():
-            if warehouse.kind == "adw" and warehouse.database:
-                password = given[owner]["wallet_password"]
-                wallet = GeneratedWallet(
-                    f"{name}-wallet-{owner}",
-                    database_id=warehouse.database,
-                    password=password,
-                    opts=self.child(),
-                )
-                yield owner, wallet.files
-        for owner, lake in spec.lakes.items():
-            if "access_key_id" not in given.get(owner, {}):
-                user = GlueReader(
-                    f"{name}-lake-{owner}", lake=lake, tags=self._settings.tags, opts=self.child()
-                )
-                yield (
-                    owner,
-                    {"access_key_id": user.access_key_id, "secret_access_key": user.secret_access_key},
-                )
-
-    def _vault(self, given: GivenSecrets) -> VaultSecrets | None:
-        values: dict[str, dict[str, Any]] = {}
-        for owner, secrets in [*given.items(), *self._made_secrets(given)]:
-            if secrets:
-                values.setdefault(owner, {}).update(secrets)
+    def _vault(self) -> VaultSecrets | None:
+        values = gather_secrets(self._logical_name, self._plan, self.staging, self._tags, self.child())
         if not values:
             return None
         return VaultSecrets(
@@ -157,15 +152,15 @@ class Lakehouse(Component):
             vault_id=self._plan.oci.vault,
             key_id=self._plan.oci.key,
             protect=self._settings.is_production,
-            tags=self._settings.tags,
+            tags=self._tags,
             opts=self.child(),
         )
 
-    def _function(self, spec: Input[Spec], after: Sequence[Resource]) -> Function:
+    def _function(self, after: Sequence[Resource]) -> Function:
         oci, deployment = self._plan.oci, self.cloud_name()
         manifest = Output.all(
             name=deployment,
-            spec=spec,
+            spec=self.staging.spec if self.staging else self._plan.spec,
             region=self._plan.region,
             namespace=self.storage.namespace,
             data_bucket=self.storage.data_bucket,
@@ -184,7 +179,7 @@ class Lakehouse(Component):
             namespace=self.storage.namespace,
             code_bucket=self.storage.code_bucket,
             memory=self._settings.memory,
-            tags=self._settings.tags,
+            tags=self._tags,
             opts=self.child(depends_on=list(after)),
         )
         self.alerts.watch(
@@ -221,7 +216,7 @@ class Lakehouse(Component):
             compartment_id=oci.compartment,
             function_id=self.function.function_id,
             routes=event_routes(spec, oci),
-            tags=self._settings.tags,
+            tags=self._tags,
             opts=self.child(depends_on=after),
         )
         self.access.allow("schedule", [grants.schedule_grant(oci, self.triggers.schedule_id)])

@@ -17,8 +17,14 @@ class Plan:
     """As the function sees it: wallets are secrets there, not paths."""
     oci: Oci
     region: str
+    secrets: GivenSecrets = field(repr=False)
     wallets: dict[str, dict[str, bytes]] = field(repr=False)
     bundle: Bundle
+
+    @property
+    def key_holders(self) -> set[str]:
+        """Those that were given an AWS key, and so need none made."""
+        return {owner for owner, keys in self.secrets.items() if "access_key_id" in keys}
 
 
 def make_plan(spec: Spec, secrets: GivenSecrets, region: str | None, platform: Platform) -> Plan:
@@ -26,6 +32,8 @@ def make_plan(spec: Spec, secrets: GivenSecrets, region: str | None, platform: P
         raise SpecError("oci: this is required to deploy. Give tenancy, compartment, subnet and catalog.")
     if not region:
         raise SpecError("oci:region: this is required. Run: pulumi config set oci:region REGION")
+    if spec.caches and not spec.aws:
+        raise SpecError("aws.region: this is required with caches, for their staging bucket.")
     _check_buckets(spec, spec.oci)
     if not platform.is_host:
         _refuse_local_files(spec)
@@ -33,7 +41,7 @@ def make_plan(spec: Spec, secrets: GivenSecrets, region: str | None, platform: P
     wallets = wallet_files(spec, secrets)
     without_paths = {name: spec.warehouses[name].model_copy(update={"wallet": None}) for name in wallets}
     deployed = spec.model_copy(update={"warehouses": spec.warehouses | without_paths})
-    return Plan(deployed, spec.oci, region, wallets, build_bundle(spec, platform))
+    return Plan(deployed, spec.oci, region, secrets, wallets, build_bundle(spec, platform))
 
 
 def _check_buckets(spec: Spec, oci: Oci) -> None:

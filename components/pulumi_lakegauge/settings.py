@@ -24,8 +24,8 @@ class Settings(Model):
         Memory, BeforeValidator(lambda given: int(given) if str(given).isdigit() else given)
     ] = 2048
     """The function's, in MB."""
-    keep_days: Annotated[int, Field(ge=1)] = 400
-    """The age at which reports and profiles expire."""
+    keep_days: Annotated[int, Field(ge=30)] = 400
+    """The age at which reports and profiles expire. A run renews the profiles that it compares with."""
     iam: Literal["manage", "export"] = "manage"
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pulumi
+from pulumi.runtime import is_config_secret
 
 from lakegauge.errors import SpecError
 from lakegauge.spec import Spec, load_spec, parse_spec
@@ -32,6 +33,11 @@ def read_stack(folder: str | Path) -> StackConfig:
         spec = parse_spec(config.get_object("spec"), folder, origin="lakegauge:spec")
     else:
         spec = load_spec(Path(folder, declared))
+    if config.get("secrets") and not is_config_secret("lakegauge:secrets"):
+        raise SpecError(
+            "lakegauge:secrets: these are in plain text, and Pulumi would copy them into its state. "
+            "Set each with: pulumi config set --secret --path lakegauge:secrets.OWNER.KEY"
+        )
     try:
         # Read plainly, since the keys decide which resources exist. Each value becomes a secret again.
         secrets = json.loads(config.get("secrets") or "{}")

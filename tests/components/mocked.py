@@ -8,6 +8,7 @@ from typing import Any
 
 import pulumi
 from pulumi.runtime import mocks, rpc
+from pulumi.runtime.settings import SETTINGS
 
 from lakegauge.spec import parse_spec
 from lakegauge_sandbox.oci import tenancy
@@ -70,6 +71,8 @@ class Clouds(mocks.Mocks):
             "invokeEndpoint": "https://functions.example.com",
             "apiEndpoint": "https://topics.example.com",
             "managementEndpoint": "https://vault.example.com",
+            "arn": f"arn:aws:iam::123456789012:role/{args.name}",
+            "secret": f"secret of {args.name}",
             "currentVersionNumber": "1",
         }
         return f"ocid1.{args.name}", args.inputs | computed
@@ -80,6 +83,8 @@ class Clouds(mocks.Mocks):
             {"regionName": "uk-london-1", "isHomeRegion": True},
         ]
         return {
+            "accountId": "123456789012",
+            "arn": "arn:aws:iam::123456789012:root",
             "namespace": "examplens",
             "apiEndpoint": "https://old.example.com",
             "regionSubscriptions": regions,
@@ -99,12 +104,14 @@ def deploy(program, *, stack="dev", config=None):
 
     async def run():
         clouds = Clouds()
+        SETTINGS.outputs.clear()  # an earlier program's belong to another event loop, and would never resolve
         mocks.set_mocks(
             clouds, "lakegauge", stack, monitor=Monitor(clouds), preview=False, organization="acme"
         )
         pulumi.runtime.set_all_config({"oci:region": "eu-milan-1"} | (config or {}))
-        result = await pulumi.Output.from_input(program()).future()
-        await pulumi.runtime.stack.wait_for_rpcs()
-        return result
+        try:
+            return await pulumi.Output.from_input(program()).future()
+        finally:
+            await pulumi.runtime.stack.wait_for_rpcs()
 
     return registry, contextvars.Context().run(asyncio.run, run())

@@ -1,15 +1,19 @@
 import base64
 import json
+from pathlib import Path
 
 import pulumi
 import pytest
 from pulumi.runtime.rpc import is_rpc_secret
 
+from lakegauge.spec import parse_spec
+from lakegauge.spec.documents import read_yaml
 from lakegauge.spec.manifest import Manifest
 from lakegauge_sandbox.oci import tenancy
 from pulumi_lakegauge import Access, Grant, Lakehouse, Settings, Storage, VaultSecrets
 from tests.components.mocked import FLIGHTS, OCI, WALLET, deploy, flights_spec, write_wallet
 
+AWS_KEY = {"access_key_id", "secret_access_key"}
 SECRETS = {"adw": {"password": "marker-password"}}
 
 
@@ -174,6 +178,29 @@ def test_a_spec_that_cannot_work_is_refused_before_any_resource(wallet, sections
             Lakehouse("lake", spec=flights_spec(wallet, **sections), secrets=SECRETS)
 
     assert [one.kind for one in deploy(program)[0] if one.kind != "Stack"] == []
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:pulumi_aws")
+def test_caches_and_lakes_get_their_keys_their_bucket_and_a_first_sync(wallet):
+    stacks = Path(__file__).parents[2] / "stacks"
+    declared = read_yaml(stacks / "Pulumi.dev.yaml")["config"]["lakegauge:spec"]
+    declared["warehouses"]["adw"] = {"kind": "adw", "user": "GAUGE", "wallet": wallet}
+    declared["lakes"]["own"] = declared["lakes"]["tpcds"]
+    given = {name: {"password": "p"} for name in declared["warehouses"]} | {
+        "own": dict.fromkeys(AWS_KEY, "k")
+    }
+    resources, outputs = deploy(
+        lambda: Lakehouse("lake", spec=parse_spec(declared, stacks), secrets=given).outputs
+    )
+
+    manifest = manifest_of(resources)
+    assert all(manifest.secrets[owner].keys() == AWS_KEY for owner in ("aws", "tpcds", "own"))
+    assert sorted(user.name for user in resources.of("User")) == ["lake-caches", "lake-lake-tpcds"]
+    assert manifest.spec.caches["orders"].bucket.startswith("lake-caches-dev-staging-")
+    assert manifest.spec.warehouses["mart"].iam_role.endswith("role/lake-caches-mart")
+    assert "sales" in outputs["staging_steps"]
+    starts = [json.loads(call.inputs["invokeFunctionBody"]) for call in resources.of("InvokeFunction")]
+    assert sorted(start["name"] for start in starts) == ["own", "tpcds"]
 
 
 def test_components_work_alone_under_a_callers_parent_and_options():

@@ -13,7 +13,6 @@ _BY_WAREHOUSE = {
     "redshift": "redshift-connector",
     "snowflake": "snowflake-connector-python",
 }
-_BY_SCHEME = {"oci": "ocifs", "s3": "s3fs"}
 
 NEVER_IMPORTED = ("cython", "pbr", "pytest", "pytest-asyncio", "wheel")
 """The FDK declares the tools that build and test it as dependencies."""
@@ -44,7 +43,7 @@ def libraries(spec: Spec) -> list[str]:
     if monitors or used_warehouses(spec):
         needed |= _TO_READ_DATA
     for url in source_urls(spec):
-        needed |= {"duckdb", _BY_SCHEME.get(url.scheme, "fsspec")}
+        needed |= {"duckdb", "s3fs"} if url.scheme == "s3" else {"duckdb"}
     if any(isinstance(monitor, InsightsMonitor) for monitor in monitors):
         needed |= {"jmespath", "pandas"}
     if spec.caches:

@@ -20,9 +20,7 @@ class PropertiesProvider(CatalogProvider):
             objections = list(filter(None, self._objections(_olds, _news)))
         except LakegaugeError as error:
             objections = [str(error)]
-        return dynamic.CheckResult(
-            _news, [dynamic.CheckFailure("properties", text) for text in objections[:1]]
-        )
+        return dynamic.CheckResult(_news, [dynamic.CheckFailure("", text) for text in objections[:1]])
 
     def create(self, props: Props) -> dynamic.CreateResult:
         self._put_in_place({}, props)
