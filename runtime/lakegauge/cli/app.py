@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lakegauge.cli import caches, checking, datasets, lakes, profiling
+from lakegauge.cli import caches, checking, datasets, lakes, profiling, projects
 from lakegauge.cli.conventions import run
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.add_typer(profiling.commands)
 app.add_typer(checking.commands)
 app.add_typer(datasets.commands)
+app.add_typer(projects.commands)
 app.add_typer(caches.commands, name="cache")
 app.add_typer(lakes.commands, name="glue")
 

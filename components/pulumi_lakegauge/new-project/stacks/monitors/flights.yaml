@@ -1,0 +1,1 @@
+../../../../../stacks/monitors/flights.yaml

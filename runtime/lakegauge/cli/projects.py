@@ -1,0 +1,77 @@
+"""Commands about a project as a whole."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lakegauge.cli.conventions import CHECK_FAILED, JsonOption, SpecOption, print_json
+
+commands = typer.Typer()
+
+_NEXT_STEPS = """\
+Started a project in {folder}. There, to run it against stand-ins for the clouds:
+
+  lakegauge-sandbox demo
+
+To deploy for real, fill in stacks/Pulumi.dev.yaml, and then:
+
+  pulumi up --stack dev --policy-pack policies"""
+
+
+class Document(StrEnum):
+    SPEC = "spec"
+    MONITOR = "monitor"
+
+
+@commands.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Start a Pulumi project, with stacks, a monitor and the policy pack."""
+    from lakegauge.cli.scaffold import write_project
+
+    write_project(folder)
+    print(_NEXT_STEPS.format(folder=folder))
+
+
+@commands.command()
+def schema(document: Document) -> None:
+    """Print the JSON Schema of a spec or a monitor, for an editor."""
+    from lakegauge.spec.schemas import json_schema
+
+    print_json(json_schema(document.value))
+
+
+@commands.command()
+def doctor(
+    spec: SpecOption,
+    function: Annotated[
+        str | None, typer.Option(metavar="OCID", help="Try from within this function, with its rights.")
+    ] = None,
+    alert: Annotated[bool, typer.Option("--alert", help="Also send a test alert.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Try each secret, connection, grant and catalog name, and say how to fix what fails."""
+    from lakegauge.cloud.clients import Clients
+    from lakegauge.cloud.functions import Invoker
+    from lakegauge.jobs.doctor import Exam, examine
+    from lakegauge.jobs.local import open_loop
+
+    loop = open_loop(spec)
+    if function:
+        manifest = loop.services.deployment.manifest
+        invoker = Invoker(Clients(region=manifest.region if manifest else None), function)
+        exams = [Exam(**exam) for exam in invoker.ask({"doctor": True, "alert": alert})["exams"]]
+    else:
+        if sys.stderr.isatty():
+            loop.progress = lambda subject: print(f"\x1b[K{subject}", end="\r", file=sys.stderr)
+        exams = examine(loop, alert=alert)
+        loop.progress("")
+    if as_json:
+        print_json([exam._asdict() for exam in exams])
+    else:
+        for exam in exams:
+            print(f"{exam.status:9}{exam.subject}{exam.advice and ': '}{exam.advice}")
+    if any(exam.status == "failed" for exam in exams):
+        raise typer.Exit(CHECK_FAILED)

@@ -1,0 +1,144 @@
+"""Tries everything that a deployment relies on. The errors that it meets already say how to fix them."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Literal, NamedTuple
+
+from lakegauge.cloud.catalog import Catalog, NotHarvestedError
+from lakegauge.cloud.deadline import deadline
+from lakegauge.cloud.deployment import Deployment
+from lakegauge.errors import LakegaugeError
+from lakegauge.jobs.loop import Job, Loop
+from lakegauge.publish.log import explain
+from lakegauge.publish.metrics import Reading
+from lakegauge.spec.warehouses import AdwWarehouse
+from lakegauge.status.record import Alert
+
+WALLET_NOTICE = timedelta(days=60)
+
+_SCRATCH_KEY = "doctor.txt"
+
+Trial = tuple[str, Callable[[], object]]
+
+
+class Exam(NamedTuple):
+    subject: str
+    status: Literal["ok", "warning", "failed"]
+    advice: str = ""
+
+
+class _NotYetError(LakegaugeError):
+    """Nothing is broken today."""
+
+
+def examine(loop: Loop, *, alert: bool = False, invoke: Callable[[], None] | None = None) -> list[Exam]:
+    """`alert` also sends a message to the topic. `invoke` is how the function calls itself."""
+    trials = [*_of_secrets(loop), *_of_services(loop, alert), *_of_catalog(loop), *_of_data(loop)]
+    if invoke:
+        trials.append(("calling the function", invoke))
+    return [_try(loop, subject, trial) for subject, trial in trials]
+
+
+def _try(loop: Loop, subject: str, trial: Callable[[], object]) -> Exam:
+    loop.progress(subject)
+    try:
+        trial()
+    except _NotYetError as notice:
+        return Exam(subject, "warning", str(notice))
+    except Exception as error:
+        return Exam(subject, "failed", explain(error))
+    return Exam(subject, "ok")
+
+
+def _of_secrets(loop: Loop) -> Iterator[Trial]:
+    deployment = loop.services.deployment
+    for owner, keys in deployment.manifest.secrets.items() if deployment.manifest else ():
+        for key in keys:
+            yield f"secret {owner}.{key}", partial(deployment.secrets.get, owner, key)
+
+
+def _of_services(loop: Loop, alert: bool) -> Iterator[Trial]:
+    services = loop.services
+    yield (
+        "writing records",
+        partial(services.store.write, _SCRATCH_KEY, b"Written by lakegauge doctor.", "text/plain"),
+    )
+    if services.monitoring:
+        yield "posting metrics", partial(services.monitoring.post, [Reading("Doctor", 1)])
+    if services.topic and alert:
+        test = Alert(f"doctor/{loop.now():%FT%T}", "A test from lakegauge doctor", ("Alerts arrive.",))
+        yield "sending alerts", partial(services.topic.send, test)
+
+
+def _of_catalog(loop: Loop) -> Iterator[Trial]:
+    if catalog := loop.services.catalog:
+        catalog.forget()
+        for name in loop.spec.catalog_properties:
+            yield f"property {name}", partial(catalog.property_key, name)
+        for path in (dataset.catalog for dataset in loop.spec.datasets.values() if dataset.catalog):
+            yield f"catalog {path}", partial(_find, catalog, path)
+
+
+def _of_data(loop: Loop) -> Iterator[Trial]:
+    deployment, spec = loop.services.deployment, loop.spec
+    for name, warehouse in spec.warehouses.items():
+        # The function has neither driver nor secrets for a warehouse that nothing uses.
+        if not deployment.manifest or name in deployment.manifest.secrets:
+            yield f"warehouse {name}", partial(_log_in, deployment, name)
+            if isinstance(warehouse, AdwWarehouse) and not warehouse.dsn:
+                yield f"wallet of {name}", partial(_check_expiry, deployment, name, warehouse)
+    for name in spec.datasets:
+        yield f"dataset {name}", partial(_read, loop, name)
+    for name in spec.lakes:
+        yield f"lake {name}", partial(_list_lake, deployment, name)
+    for name in spec.caches:
+        yield f"cache {name}", partial(_send_hard_values, deployment, name)
+
+
+def _find(catalog: Catalog, path: str) -> None:
+    try:
+        catalog.name_of(catalog.find(path))
+    except NotHarvestedError as absent:
+        raise _NotYetError(f"{absent} Harvest it, or correct the dataset's `catalog`.") from None
+
+
+def _log_in(deployment: Deployment, name: str) -> None:
+    from lakegauge.warehouses import open_warehouse
+
+    warehouse = open_warehouse(name, deployment.spec.warehouses[name], deployment.secrets)
+    with warehouse.connect(read_only=True, deadline=deadline()):
+        pass
+
+
+def _check_expiry(deployment: Deployment, name: str, warehouse: AdwWarehouse) -> None:
+    from lakegauge.warehouses.adw import Adw
+
+    expiry = Adw.declared(name, warehouse, deployment.secrets).wallet_expiry()
+    if expiry < datetime.now(UTC) + WALLET_NOTICE:
+        raise _NotYetError(
+            f"Its certificate is valid until {expiry:%F}. Download a new wallet, and deploy it."
+        )
+
+
+def _read(loop: Loop, name: str) -> None:
+    loop.read(Job("dataset", name))
+    if (dataset := loop.dataset(name)).monitor:
+        from lakegauge.jobs.sources import dataset_reader
+
+        dataset_reader(loop.services.deployment, dataset).probe()
+
+
+def _list_lake(deployment: Deployment, name: str) -> None:
+    from lakegauge.glue.link import open_link
+
+    with open_link(name, deployment.spec, deployment.secrets) as link:
+        link.require_connected()
+        link.scope(link.inventory())
+
+
+def _send_hard_values(deployment: Deployment, name: str) -> None:
+    from lakegauge.cache.hard_values import send_hard_values
+
+    if changes := send_hard_values(name, deployment.spec, deployment.secrets):
+        raise LakegaugeError(f"{' '.join(changes)} Keep columns of these kinds out of this cache.")

@@ -1,0 +1,98 @@
+"""Installed as users install it: in a clean environment, far from the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.sandbox.projects import REPOSITORY
+
+TOOLS = Path(sys.executable).parent
+LOCK = REPOSITORY / "components/pulumi_lakegauge/requirements.lock"
+EVENT = REPOSITORY / "tests/runtime/handlers/events/di-task-end-success.json"
+
+
+def run(*command, cwd=None, env=None, code=0):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout if code == 0 else done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def origins(tmp_path_factory):
+    """The working tree, as a wheel and as a git repository."""
+    copy, built = tmp_path_factory.mktemp("repository"), tmp_path_factory.mktemp("built")
+    for name in run(
+        "git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=REPOSITORY
+    ).splitlines():
+        if (REPOSITORY / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPOSITORY / name, copy / name, follow_symlinks=False)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for words in (["init"], ["add", "."], ["commit", "--message", "All"]):
+        run(*git, *words, cwd=copy)
+    run(TOOLS / "uv", "build", "--out-dir", built, cwd=copy)
+    [wheel] = built.glob("*.whl")
+    return {"wheel": wheel.as_uri(), "git": f"git+{copy.as_uri()}"}
+
+
+@pytest.fixture
+def install(origins, tmp_path):
+    """Gives a function that runs commands in that environment."""
+
+    def installing(origin, extras=""):
+        home = tmp_path / "environment"
+        run(TOOLS / "uv", "venv", "--python", sys.executable, home)
+        wanted = f"lakegauge{extras} @ {origins[origin]}"
+        run(TOOLS / "uv", "pip", "install", "--python", home, "--constraint", LOCK, wanted)
+        pulumi = Path(shutil.which("pulumi") or TOOLS / "pulumi").resolve().parent
+        env = os.environ | {"PATH": os.pathsep.join([str(home / "bin"), str(pulumi), os.defpath])}
+        return lambda *command, cwd=tmp_path, code=0: run(*command, cwd=cwd, env=env, code=code)
+
+    yield installing
+    shutil.rmtree(tmp_path)
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_base_install_profiles_and_checks_a_file(install, origin, tmp_path):
+    shell = install(origin)
+    (tmp_path / "orders.csv").write_text("id,amount\n1,2.5\n2,\n")
+    (tmp_path / "monitor.yaml").write_text("checks: [{column: amount, null_share: {max: 0.1}}]")
+
+    assert json.loads(shell("lakegauge", "profile", "orders.csv", "--json"))["columns"]["id"]["sum"] == 3
+    checked = shell(
+        "lakegauge", "check", "monitor.yaml", "--source", "orders.csv", "--html", "a.html", code=1
+    )
+    assert "amount" in checked
+    assert "amount" in (tmp_path / "a.html").read_text()
+    assert "lakegauge[dask]" in shell("lakegauge", "profile", "orders.csv", "--engine", "dask", code=2)
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_a_new_project_deploys_and_runs_the_loop(install, origin, tmp_path):
+    shell = install(origin, "[all]")
+    shell("lakegauge", "init", "lake")
+
+    def sandbox(*words):
+        return shell("lakegauge-sandbox", *words, cwd=tmp_path / "lake")
+
+    sandbox("up")
+    try:
+        sandbox("exec", "--", "pulumi", "up", "--yes", "--skip-preview", "--policy-pack", "policies")
+        sandbox("emit", EVENT)
+        shown = json.loads(sandbox("catalog", "--json"))["ADW/ADWUSER01/FLIGHTS"]
+        assert (shown["Data Refresh"], shown["Data Quality"]) == ("Last Update Available", "Passed")
+
+        function = sandbox("exec", "--", "pulumi", "stack", "output", "function_id").strip()
+        exams = json.loads(
+            sandbox("exec", "--", "lakegauge", "doctor", "--function", function, "--alert", "--json")
+        )
+        subjects = {"secret adw.password", "catalog ADW/ADWUSER01", "sending alerts", "calling the function"}
+        assert subjects < {exam["subject"] for exam in exams}
+        assert {exam["status"] for exam in exams} == {"ok"}
+    finally:
+        sandbox("down")
