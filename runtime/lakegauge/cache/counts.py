@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Self
 
 from lakegauge.cache.errors import CacheError
 from lakegauge.cache.plan import Plan
@@ -25,11 +24,6 @@ class Counts:
     rows: int
     values: Sequence[int]
     """Of each column, without its NULLs."""
-
-    def __sub__(self, other: Self) -> Self:
-        return type(self)(
-            self.rows - other.rows, [a - b for a, b in zip(self.values, other.values, strict=True)]
-        )
 
 
 def sent_counts(session: Session, plan: Plan, unloaded_rows: int) -> Counts:
@@ -55,10 +49,12 @@ def sent_counts(session: Session, plan: Plan, unloaded_rows: int) -> Counts:
     return Counts(unloaded_rows, [int(count or 0) for count in found[: len(marks)]])
 
 
-def cache_counts(session: Session, plan: Plan) -> Counts:
+def arrived_counts(session: Session, plan: Plan) -> Counts:
+    """After the INSERT. Appended rows cannot be told from old ones, so they are counted on their way in."""
+    rows = f"({plan.new_rows}) n" if plan.cache.mode == "append" else f"{plan.table}{plan.replaced_rows}"
     counted = [f"COUNT({name})" for name in ["*", *plan.filled_columns]]
-    rows, *values = map(int, aggregates(session, counted, f"{plan.table}{plan.replaced_rows}"))
-    return Counts(rows, values)
+    total, *values = map(int, aggregates(session, counted, rows))
+    return Counts(total, values)
 
 
 def require_equal(plan: Plan, sent: Counts, arrived: Counts) -> None:

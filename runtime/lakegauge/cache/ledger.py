@@ -44,6 +44,8 @@ class Entry:
     """1 once its staging table and files are gone."""
     loaded_rows: int = 0
     fingerprint: str = NOTHING
+    touches: int = 0
+    """Changed only to take a lock, which an UPDATE that changes nothing may not do."""
 
 
 class Ledger:
@@ -75,10 +77,7 @@ class Ledger:
         ):
             with attempt:
                 self._session.rollback()
-                if self._mover.lock:
-                    self._session.execute(self._mover.lock.format(table=self._table))
-                # Each run's row is in before it gets here, so of two rivals one will touch the other's.
-                self._update("turn = turn", "1 = 1")
+                self._lock()
         yield
         self._session.commit()
 
@@ -127,6 +126,7 @@ class Ledger:
         long_ago = int(time()) - _PRESUMED_DEAD_SECONDS
         ended = f"progress <> 'started' OR turn < {overwritten} OR started_at < {long_ago}"
         others = [found.run_id for found in self._entries(f"cleared = 0 AND ({ended})")]
+        self._session.rollback()
         return list(dict.fromkeys([entry.run_id, *others]))
 
     def mark_cleared(self, run_id: str) -> None:
@@ -138,6 +138,12 @@ class Ledger:
     def forget(self) -> None:
         with self.locked():
             self._session.execute(f"DELETE {self._rows('1 = 1')}", self._binds())
+
+    def _lock(self) -> None:
+        if self._mover.lock:
+            self._session.execute(self._mover.lock.format(table=self._table))
+        else:  # each run's row is in before it gets here, so of two rivals one will touch the other's
+            self._update("touches = touches + 1", "cleared = 0")
 
     def _entries(self, where: str, **binds: object) -> list[Entry]:
         names = ", ".join(field.name for field in fields(Entry))

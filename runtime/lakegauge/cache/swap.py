@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from lakegauge.cache.counts import Counts, cache_counts, fingerprint, require_equal
+from lakegauge.cache.counts import Counts, arrived_counts, fingerprint, require_equal
 from lakegauge.cache.errors import CacheError, SupersededError
 from lakegauge.cache.ledger import NOTHING, Entry, Ledger
 from lakegauge.cache.plan import Plan
 from lakegauge.errors import LakegaugeError
 from lakegauge.warehouses import Session, WarehouseError
+from lakegauge.warehouses.query import Query
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,8 @@ class Swap:
     def _change_rows(self, sent: Counts) -> None:
         plan = self.plan
         deleted = self.session.execute(plan.deletion) if plan.deletion else 0
-        before = cache_counts(self.session, plan)
         self.session.execute(plan.insertion)
-        require_equal(plan, sent, cache_counts(self.session, plan) - before)
+        require_equal(plan, sent, arrived_counts(self.session, plan))
         if deleted and not sent.rows and not plan.cache.allow_empty and not self._is_filled():
             raise CacheError(
                 f"The source has no rows, which would empty {plan.cache.target}. "
@@ -97,7 +97,12 @@ class Swap:
             )
 
     def _is_filled(self) -> bool:
-        return bool(self.session.rows(f"SELECT COUNT(*) FROM {self.plan.table}")[0][0])
+        table = self.plan.table
+        return bool(
+            self.session.rows(
+                Query(table.mover.warehouse.dialect, f"SELECT 1 AS n FROM {table}").first(1).sql
+            )
+        )
 
     def _alter(self, statements: list[str]) -> None:
         for statement in statements:

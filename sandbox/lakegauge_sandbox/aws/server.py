@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Self
 import boto3
 from botocore.config import Config
 from moto.core.base_backend import BackendDict
+from moto.iam.access_control import PermissionResult
 from moto.iam.models import iam_backends
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, MotoRequestHandler, create_backend_app
-from moto.s3.models import s3_backends
+from moto.s3.models import FakeBucket, s3_backends
 from werkzeug.serving import make_server
 
 from lakegauge.cloud.aws import AwsKeys
@@ -20,6 +21,9 @@ from lakegauge_sandbox.aws.identities import ACCOUNT, ADMIN, AccessDeniedError, 
 from lakegauge_sandbox.aws.policies import Statement, trusts
 
 REGION = "us-east-1"
+
+# Bucket policies are kept but not applied. moto skips their conditions, so "only over TLS" would deny all.
+FakeBucket.get_permission = lambda *_: PermissionResult.NEUTRAL
 
 
 class QuietHandler(MotoRequestHandler):  # type: ignore[misc]

@@ -5,6 +5,7 @@ import json
 import re
 import secrets
 from collections.abc import Callable
+from decimal import Decimal
 from threading import Thread
 from typing import Any, Self
 from uuid import uuid4
@@ -136,7 +137,7 @@ class SnowflakeStandIn:
             sql = copy_into(session, self._stages, sql)
         if body.get("describeOnly"):
             sql = f"SELECT * FROM ({sql}\n) LIMIT 0"
-        values = tuple(None if bind["value"] is None else from_binding(bind) for bind in binds)
+        values = tuple(map(_bound_value, binds))
         return {**result(*session.run(sql, values)), "queryId": str(uuid4())}
 
     def _log_out(self, request: Request, body: Json) -> Json:
@@ -148,3 +149,10 @@ class SnowflakeStandIn:
         if not token or int(token[1]) not in self._sessions:
             raise SnowflakeError("User must login again to access the service.", 390104, "08001")
         return int(token[1])
+
+
+def _bound_value(bind: Json) -> object:
+    if bind["value"] is None:
+        return None
+    is_fraction = bind["type"] == "FIXED" and not bind["value"].lstrip("-").isdigit()
+    return Decimal(bind["value"]) if is_fraction else from_binding(bind)

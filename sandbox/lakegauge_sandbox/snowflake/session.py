@@ -1,4 +1,7 @@
-"""One session's SQL, run by fakesnow. It keeps microseconds and instants, not nanoseconds and offsets."""
+"""One session's SQL, run by fakesnow.
+
+It keeps microseconds and instants, not nanoseconds and offsets, and NUMBER(38,0) in 64 bits.
+"""
 
 import warnings
 from typing import Any

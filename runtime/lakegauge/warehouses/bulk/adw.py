@@ -14,9 +14,9 @@ from lakegauge.warehouses.bulk.columns import (
     DOUBLE_BITS,
     MOST_DIGITS,
     SINGLE_BITS,
-    TIMED,
     Column,
     Kind,
+    at_full_width,
     exact_number,
 )
 from lakegauge.warehouses.bulk.mover import Mover, Place, Statement
@@ -74,6 +74,7 @@ class AdwMover(Mover):
         Kind.ZONED: "TO_TIMESTAMP_TZ({text}, 'YYYY-MM-DD HH24:MI:SS.FF9TZH:TZM')",
     }
     byte_length = "LENGTHB({text})"
+    year = "EXTRACT(YEAR FROM CAST({value} AS TIMESTAMP(9)))"
     substring = "SUBSTR"
     short_text = "VARCHAR2(64)"
     no_table = " FROM DUAL"
@@ -101,8 +102,7 @@ class AdwMover(Mover):
             return replace(_STORED_AS[column.kind], name=column.name)
         if replace(column, name="") == _COLUMNS["DATE"]:
             return column
-        scale = 9 if column.kind in TIMED else column.scale
-        return Column(column.name, column.kind, column.precision, scale, offsets=column.kind is Kind.ZONED)
+        return at_full_width(column)
 
     def type_of(self, column: Column) -> str:
         return "DATE" if column.kind is Kind.TIMESTAMP and not column.scale else super().type_of(column)

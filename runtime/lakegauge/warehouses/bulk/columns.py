@@ -60,6 +60,13 @@ class Column:
         return self.kind is wanted.kind and self.precision >= wanted.precision
 
 
+def at_full_width(column: Column) -> Column:
+    """As Snowflake and ADW keep it. An integer gets room to grow, since a wider one is no change of type."""
+    precision = max(column.precision, INT64_DIGITS - 1) if column.kind is Kind.INTEGER else column.precision
+    scale = 9 if column.kind in TIMED else column.scale
+    return Column(column.name, column.kind, precision, scale, offsets=column.kind is Kind.ZONED)
+
+
 def exact_number(name: str, precision: int, scale: int) -> Column:
     is_int64 = scale == 0 and precision < INT64_DIGITS
     return Column(name, Kind.INTEGER if is_int64 else Kind.DECIMAL, precision, scale)

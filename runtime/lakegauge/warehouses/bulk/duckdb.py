@@ -116,7 +116,7 @@ class DuckdbMover(Mover):
             protocol = _protocol(place)
             cachable = False
 
-            async def _isdir(self, path: str) -> bool:
+            def isdir(self, path: str) -> bool:
                 """S3 has no folders. To find or make those above its own, a run lacks the rights."""
                 return f"{place.bucket}/{place.folder}".startswith(self._strip_protocol(path))
 

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from lakegauge.cloud.aws import AwsKeys
 from lakegauge.errors import SpecError
 from lakegauge.spec.caches import RUN_FOLDER
-from lakegauge.warehouses import Session, Warehouse
+from lakegauge.warehouses import Session, Warehouse, WarehouseError
 from lakegauge.warehouses.bulk.columns import Column, Kind
 
 
@@ -60,6 +60,7 @@ class Mover(ABC):
     decoders: ClassVar[Mapping[Kind, str]]
     """From that {text} to a value. By default, a cast to the column's {type}."""
     byte_length: ClassVar[str] = "OCTET_LENGTH({text})"
+    year: ClassVar[str] = "COALESCE(EXTRACT(YEAR FROM CAST({value} AS DATE)), 0)"  # infinity has none
     substring: ClassVar[str] = "SUBSTRING"
     short_text: ClassVar[str] = "VARCHAR(64)"
     no_table: ClassVar[str] = ""
@@ -89,7 +90,8 @@ class Mover(ABC):
             try:
                 yield session
             except KeyboardInterrupt:
-                session.cancel()  # hanging up would leave the statement running
+                with suppress(WarehouseError):
+                    session.cancel()  # hanging up would leave the statement running
                 raise
 
     @abstractmethod

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from lakegauge.errors import SpecError
 from lakegauge.spec.warehouses import SnowflakeWarehouse
-from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, TIMED, Column, Kind, exact_number
+from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, Column, Kind, at_full_width, exact_number
 from lakegauge.warehouses.bulk.mover import Mover, Place, Statement
 from lakegauge.warehouses.snowflake import Described, SnowflakeSession
 
@@ -74,8 +74,7 @@ class SnowflakeMover(Mover):
         return list(map(self._column, session.describe(query)))
 
     def stored(self, column: Column) -> Column:
-        scale = 9 if column.kind in TIMED else column.scale
-        return Column(column.name, column.kind, column.precision, scale, offsets=column.kind is Kind.ZONED)
+        return at_full_width(column)
 
     def unload(self, query: str, place: Place) -> Statement:
         # Without HEADER, Parquet columns lose their names. Without the query's id, a retry doubles files.

@@ -116,7 +116,7 @@ class Wire:
             yield "digits", f"{value} <> ROUND({value}, {sent.scale})"
         if sent.kind in DATED:
             first, last = stored.years
-            year = f"COALESCE(EXTRACT(YEAR FROM CAST({value} AS DATE)), 0)"  # infinity has none
+            year = self.source.year.format(value=value)
             yield "out_of_range", f"{year} NOT BETWEEN {first} AND {last}"
         if zeros := _surplus_zeros(lane):
             start = _FRACTION_AT[sent.kind] + stored.scale

@@ -1,0 +1,218 @@
+"""Modes, guards, filters, the procedure's arguments, and keys."""
+
+import logging
+import traceback
+from datetime import UTC, datetime
+
+import pytest
+
+import lakegauge
+from lakegauge.cache import CacheError, load_declared, planned_sql
+from lakegauge.errors import LakegaugeError, SpecError
+from lakegauge.spec import parse_spec
+from lakegauge.warehouses import DeadlineError
+from lakegauge_sandbox.aws import ADMIN
+from lakegauge_sandbox.given_secrets import GivenSecrets
+from tests.runtime.cache.world import BUCKET, ENGINES, grants
+
+
+@pytest.fixture(scope="module")
+def five(world):
+    return world.numbers("redshift", 1, 2, 3, 4, 5)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_replace_where_replaces_its_slice_alone(world, engine):
+    source, cache = world.numbers("snowflake", 1, 2, 3, 4), world.name(engine)
+    world.load(source, cache)
+    world.run(source, "UPDATE {t} SET id = id + 3")
+    assert (
+        world.load(source, cache, mode="replace_where", where="IFF(id > 2, 1, 0) = 1 AND id < 6").loaded_rows
+        == 2
+    )
+    assert world.ids(cache) == [1, 2, 4, 5]
+
+
+def test_a_filter_that_means_something_else_in_the_cache_is_refused(world):
+    source, cache = world.table("duckdb", "v VARCHAR COLLATE NOCASE", "'A'"), world.name("redshift")
+    with pytest.raises(CacheError, match="means something else"):
+        world.load(source, cache, mode="replace_where", where="v = 'a'")
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_no_rows_empty_a_cache_only_when_allowed(world, engine):
+    source, cache = world.numbers(engine, 1), world.name(engine)
+    world.load(source, cache)
+    assert world.load(source, cache, where="1 = 0", mode="append").loaded_rows == 0
+    with pytest.raises(CacheError, match="allow_empty"):
+        world.load(source, cache, where="1 = 0")
+    assert world.ids(cache) == [1]
+    world.load(source, cache, where="1 = 0", allow_empty=True)
+    assert world.ids(cache) == []
+
+
+def test_a_strangers_table_is_taken_over_only_when_asked(world, five):
+    cache = world.numbers("redshift", 9)
+    with pytest.raises(CacheError, match="adopt: true"):
+        world.load(five, cache)
+    assert world.ids(cache) == [9]
+    world.load(five, cache, adopt=True)
+    assert world.load(five, cache).loaded_rows == 5
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_change_of_columns_is_refused_with_the_difference_unless_asked_for(world, engine):
+    cache = world.name(engine)
+    world.load(world.table("redshift", "id INT, price DECIMAL(5, 1), old INT", "1, 1.5, 1"), cache)
+    changed = world.table("redshift", "note VARCHAR(9), id INT, price DECIMAL(6, 2)", "'n', 2, 2.25")
+    difference = r"(?i)note is new; old is gone; price was decimal\(5,1\) and is now decimal\(6,2\)"
+    with pytest.raises(CacheError, match=difference):
+        world.load(changed, cache)
+    with pytest.raises(CacheError, match="mode: replace"):
+        world.load(changed, cache, change_columns=True, mode="append")
+    assert world.rows(cache) == [(1, 1.5, 1)]
+    world.load(changed, cache, change_columns=True)
+    assert world.rows(cache) == [(2, "n", 2.25)]
+    assert world.load(changed, cache).loaded_rows == 1
+
+
+@pytest.mark.parametrize("engine", ["redshift", "snowflake"])
+def test_quotes_and_backslashes_in_a_filter_survive_the_unload(world, engine):
+    source = world.table(engine, "v VARCHAR(9)", "'O''Brien'", "''", r"'C:\\tmp'", "'other'")
+    world.load(source, cache := world.name("duckdb"), where=r"v = 'O''Brien' OR v = '' OR v = 'C:\\tmp'")
+    assert world.ids(cache) == ["", "C:\\tmp", "O'Brien"]
+
+
+def test_a_query_may_have_a_limit_a_comment_and_a_semicolon(world, five):
+    query = f"SELECT id * 2 AS twice FROM {five.partition('.')[2]} ORDER BY id LIMIT 3; -- the first"
+    world.load(None, cache := world.name("duckdb"), warehouse="redshift", query=query, where="twice > 2")
+    assert world.ids(cache) == [4, 6]
+
+
+def test_over_a_thousand_files_are_loaded_and_deleted_and_nothing_else_is(world):
+    others = ["lakegauge/kept", "lakegauge/lakegauge-0123456789abcdef/part", "top"]
+    for key in others:
+        world.aws.client("s3").put_object(Bucket=BUCKET, Key=key)
+    rows = "SELECT ROW_NUMBER() OVER (ORDER BY 1) AS id FROM TABLE(GENERATOR(ROWCOUNT => 1003))"
+    report = world.load(
+        None, cache := world.name("snowflake"), warehouse="snowflake", query=rows, max_file_size=1e-6
+    )
+    assert (report.files, world.ids(cache)) == (1003, list(range(1, 1004)))
+    assert world.objects() == others
+    world.aws.client("s3").delete_objects(Bucket=BUCKET, Delete={"Objects": [{"Key": key} for key in others]})
+
+
+@pytest.mark.parametrize(
+    ("engine", "size"), [("redshift", 4), ("redshift", 7000), ("snowflake", 6000), ("adw", 9)]
+)
+def test_a_file_size_beyond_the_engines_limits_is_refused(world, engine, size):
+    with pytest.raises(SpecError, match=f"max_file_size: {engine} takes from"):
+        world.load(world.name(engine), world.name("duckdb"), max_file_size=size)
+
+
+def test_a_named_stage_serves_in_place_of_urls(world):
+    world.snowflake.administer(f"CREATE STAGE root URL = 's3://{BUCKET}/' STORAGE_INTEGRATION = staging")
+    staged = {"snowflake": world.snowflake.declaration | {"stage": "root"}}
+    world.load(world.numbers("snowflake", 1), cache := world.name("snowflake"), warehouses=staged)
+    assert world.ids(cache) == [1]
+
+
+def test_a_load_ends_at_its_deadline(world, five):
+    spec = parse_spec(world.document(five, world.name("redshift")))
+    with pytest.raises(DeadlineError):
+        load_declared("c", spec, world.secrets, deadline=datetime.now(UTC))
+
+
+def call(world, **arguments):
+    """As a caller of the procedure: the warehouses have no roles."""
+    roles = {"iam_role", "storage_integration", "credential"}
+    warehouses = {
+        name: {key: value for key, value in declared.items() if key not in roles}
+        for name, declared in world.warehouses.items()
+    }
+    defaults = {
+        "invalidate_before_loading": True,
+        "bucket_name": BUCKET,
+        "aws_access_key_id": ADMIN.access_key_id,
+        "aws_secret_access_key": ADMIN.secret_access_key,
+        "spec": {"warehouses": warehouses},
+        "secrets": world.secrets,
+    }
+    return lakegauge.cache.load(**defaults | arguments)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_procedures_example(world, engine):
+    _, schema, view = world.numbers(engine, 3, 4, 19, 20).split(".")
+    arguments = {
+        "database_name": schema,
+        "data_source_name": engine,
+        "view_name": view,
+        "query_conditions": "id > 3 and id < 20",
+        "object_prefix": "my_cache_files",
+        "region": "us-east-1",
+        "max_file_size": 16,
+        "cache": world.name(engine),
+    }
+    report = call(world, **arguments)
+    assert (report.loaded_rows, report.files > 0, report.bytes > 0) == (2, True, True)
+    assert list(report.seconds) == ["plan", "unload", "stage", "commit", "clean up"]
+    dotted = {"database_name": None, "data_source_name": f"any.{engine}", "view_name": f"{schema}.{view}"}
+    call(world, **arguments | dotted, invalidate_before_loading=False)
+    assert world.ids(arguments["cache"]) == [4, 4, 19, 19]
+    assert world.rows("adw.", "SELECT credential_name FROM user_credentials") == [("STAGING",)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"view_name": "v"}, "view_name has no database"),
+        ({"view_name": '"a.b"'}, "view_name has no database"),
+        ({"view_name": "s.v; DROP TABLE t"}, "double quotes"),
+        ({"data_source_name": "redshfit"}, "Did you mean 'redshift'"),
+        ({"invalidate_before_loading": "false"}, "True or False"),
+        ({"mode": "append"}, "contradicts"),
+        ({"aws_secret_access_key": None}, "Give both"),
+        ({"object_prefix": "a/../b"}, "a prefix is"),
+        ({"bucket_name": "absent"}, "NoSuchBucket"),
+        ({"query_conditions": "1 = 1) OR (1 = 1"}, "one condition"),
+        ({"adpot": True}, "no argument 'adpot'"),
+    ],
+)
+def test_a_wrong_argument_is_named(world, arguments, message):
+    with pytest.raises(LakegaugeError, match=message):
+        call(world, **{"data_source_name": "redshift", "view_name": "s.v", "cache": "duckdb.t", **arguments})
+
+
+@pytest.mark.parametrize("engine", ["redshift", "snowflake", "duckdb"])
+def test_keys_show_nowhere(world, engine, caplog, capfd):
+    trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "test"}}
+    role = world.aws.add_role(engine, [trust], grants("s3:GetObject", "s3:PutObject", "s3:DeleteObject"))
+    keys = vars(world.aws.assume(role, "test"))
+    source, cache = world.numbers(engine, 1), world.name(engine)
+    bare = {engine: getattr(world, engine).declaration} if engine != "duckdb" else {}
+    secrets = {engine: world.secret_values.get(engine, {}) | keys, "aws": keys}
+    caplog.set_level(logging.DEBUG)
+
+    spec = parse_spec(world.document(source, cache, warehouses=bare))
+    shown = [
+        planned_sql("c", spec, GivenSecrets(secrets)),
+        repr(world.load(source, cache, warehouses=bare, secrets=secrets)),
+    ]
+
+    def drop(step):
+        if step == "unload":
+            world.run(source, "DROP TABLE {t}")
+
+    with pytest.raises(LakegaugeError) as failed:
+        world.load(source, cache, warehouses=bare, secrets=secrets, progress=drop)
+    assert failed.value.__context__ is None
+    ours = [record.getMessage() for record in caplog.records if not record.name.startswith("moto")]
+    everything = "\n".join([*shown, *ours, *capfd.readouterr(), *traceback.format_exception(failed.value)])
+    assert [name for name, value in keys.items() if value in everything] == []
+
+
+def test_lakegauges_own_key_is_never_sent_to_a_warehouse(world):
+    bare = {"snowflake": world.snowflake.declaration}
+    with pytest.raises(SpecError, match="storage_integration"):
+        world.load(world.numbers("snowflake", 1), world.name("duckdb"), warehouses=bare)
