@@ -83,7 +83,7 @@ def emit(
     event = read_yaml(event_file)
     if not isinstance(event, dict) or "eventType" not in event:
         raise LakegaugeError(f"{event_file} is not an OCI event: it has no eventType.")
-    _report(_clouds().emit(event), as_json, if_none="No rule matches this event.")
+    _report(_clouds().emit(event), as_json, if_none="No deployed rule matches this event.")
 
 
 @app.command()

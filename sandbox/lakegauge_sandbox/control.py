@@ -10,7 +10,7 @@ import sys
 import time
 from multiprocessing.managers import BaseManager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from lakegauge.errors import LakegaugeError
 from lakegauge_sandbox.processes import end_session
@@ -33,7 +33,7 @@ def start(project: Project, *, outlive_caller: bool) -> None:
     (project.sandbox / ".gitignore").write_text("*\n")
     log = project.sandbox / "daemon.log"
     with _lock_file(project).open("a") as lock:
-        if not _acquire(lock):
+        if not _acquire(lock, fcntl.LOCK_EX):
             raise LakegaugeError("This project's sandbox is up already. `lakegauge-sandbox down` ends it.")
         shutil.rmtree(project.run, ignore_errors=True)
         project.backend.mkdir(parents=True)
@@ -65,7 +65,7 @@ def is_up(project: Project) -> bool:
     if not _lock_file(project).exists():
         return False
     with _lock_file(project).open() as lock:
-        return not _acquire(lock)
+        return not _acquire(lock, fcntl.LOCK_SH)
 
 
 def stop(project: Project) -> None:
@@ -83,9 +83,9 @@ def connect(project: Project, name: str) -> Any:
     """A proxy for one of the objects that the daemon serves."""
     if not (is_up(project) and address_file(project).exists()):
         raise LakegaugeError("This project's sandbox is not up. Start it with `lakegauge-sandbox up`.")
-    address = json.loads(address_file(project).read_text())
+    daemon = json.loads(address_file(project).read_text())
     BaseManager.register(name)
-    manager = BaseManager(("127.0.0.1", address["port"]), bytes.fromhex(address["key"]))
+    manager = BaseManager(tuple(daemon["address"]), bytes.fromhex(daemon["key"]))
     manager.connect()
     return getattr(manager, name)()
 
@@ -94,9 +94,9 @@ def _lock_file(project: Project) -> Path:
     return project.sandbox / "daemon.lock"
 
 
-def _acquire(lock: Any) -> bool:
+def _acquire(lock: TextIO, mode: int) -> bool:
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(lock, mode | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

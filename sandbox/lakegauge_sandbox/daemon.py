@@ -28,7 +28,7 @@ def serve(project: Project, owner: int | None) -> None:
 
         draft = project.run / "daemon.draft"
         draft.touch(0o600)
-        draft.write_text(json.dumps({"port": server.address[1], "key": key.hex()}))
+        draft.write_text(json.dumps({"address": server.address, "key": key.hex()}))
         draft.rename(address_file(project))
         while address_file(project).exists() and owner in (None, os.getppid()):
             time.sleep(0.5)

@@ -120,7 +120,7 @@ def test_records_history_and_the_manifest_carry_a_version(project, stored):
         r"oci://(.+)@\w+/(.+)", Project(project.root).outputs("local")["spec_url"]
     ).groups()
     documents = [
-        stored["records/flights.json"],
+        stored["records/datasets/flights.json"],
         stored["history/flights.json"],
         project.clouds.objects(bucket)[name],
     ]

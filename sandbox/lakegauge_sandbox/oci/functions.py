@@ -67,7 +67,9 @@ class Functions:
                 status, reply = self._run(function_id, body, detached)
             except ServiceError as error:
                 status, reply = error.status, str(error).encode()
-            return Invocation(caller.id if caller.type == "service" else caller.type, status, reply.decode())
+            return Invocation(
+                caller.id if caller.type == "service" else caller.type, status, reply.decode(errors="replace")
+            )
 
         self._started.append(self._background.submit(call))
 

@@ -122,7 +122,8 @@ class Provider(provider_pb2_grpc.ResourceProviderServicer):
 
     def Invoke(self, request: Any, context: Any) -> Any:
         with _refusals(context):
-            return proto.InvokeResponse(**{"return": self._cloud.invoke(request.tok, _plain(request.args))})
+            fields: Properties = {"return": self._cloud.invoke(request.tok, _plain(request.args))}
+        return proto.InvokeResponse(**fields)
 
     def Cancel(self, request: Any, context: Any) -> Any:
         return Empty()
