@@ -88,7 +88,7 @@ def _find_credentials() -> tuple[Mapping[str, Any], Any]:
 
 def call(request: Callable[[], T], *, to: str, grant: str) -> T:
     """Make a request that is safe to repeat. `to` says what it does, and `grant` what allows it."""
-    return retrying(TransientError, attempts=10)(_call_once, request, to, grant)
+    return retrying(TransientError, attempts=10)(call_once, request, to, grant)
 
 
 def pages(request: Callable[..., Any], *, to: str, grant: str) -> Iterator[Any]:
@@ -102,7 +102,7 @@ def pages(request: Callable[..., Any], *, to: str, grant: str) -> Iterator[Any]:
         following["page"] = response.next_page
 
 
-def _call_once(request: Callable[[], T], to: str, grant: str) -> T:
+def call_once(request: Callable[[], T], to: str, grant: str) -> T:
     with needs_extra("oracle"):
         from oci.exceptions import ServiceError
         from urllib3.exceptions import HTTPError

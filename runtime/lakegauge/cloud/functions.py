@@ -1,4 +1,4 @@
-"""A function that calls itself, to hand over work that takes longer than a caller would wait."""
+"""Calling the function: detached, for work that takes long, or for its answer."""
 
 import json
 from collections.abc import Mapping
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lakegauge.cloud.clients import Clients, call
+from lakegauge.cloud.clients import Clients, call, call_once
+from lakegauge.cloud.errors import CloudError
 
-_COLD_START_SECONDS = 90
+_LONGEST_CALL_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,23 @@ class Invoker:
             grant="use fn-invocation",
         )
 
+    def ask(self, request: Mapping[str, object]) -> Any:
+        """Not repeated, since someone is waiting. A failure comes in the function's own words."""
+        client, body = self._client, json.dumps(request)
+
+        def invoke() -> Any:
+            from oci.exceptions import ServiceError
+
+            try:
+                return client.invoke_function(self.function_id, invoke_function_body=body).data.json()
+            except ServiceError as error:
+                if error.status < 500:
+                    raise
+                reason = error.args[0].get("error") or error.message
+                raise CloudError(f"The function failed. {reason}", error.code) from None
+
+        return call_once(invoke, "call the function", "use fn-invocation")
+
     @cached_property
     def _client(self) -> Any:
         management = self.clients.get("functions.FunctionsManagementClient")
@@ -37,5 +55,5 @@ class Invoker:
             grant="read fn-function",
         )
         return self.clients.get(
-            "functions.FunctionsInvokeClient", function.data.invoke_endpoint, _COLD_START_SECONDS
+            "functions.FunctionsInvokeClient", function.data.invoke_endpoint, _LONGEST_CALL_SECONDS
         )

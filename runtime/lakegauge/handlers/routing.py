@@ -37,6 +37,13 @@ def route(loop: Loop, content: bytes, detach: Detach) -> Answer:
             from lakegauge.jobs.probing import probe
 
             probe(loop)
+        case {"doctor": True}:
+            from lakegauge.jobs.doctor import examine
+
+            exams = examine(loop, alert=body.get("alert") is True, invoke=lambda: detach({"ping": True}))
+            return {"exams": [exam._asdict() for exam in exams]}
+        case {"ping": True}:
+            pass
         case {"job": _}:
             request = validate(JobRequest, body, "The request")
             (restart if request.start else work_on)(loop, Job(request.job, request.name))
