@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -80,7 +81,8 @@ def _read(
     sizes = [footer.row_group(group) for group in groups]
     with _opened(file, footer) as parquet:
         if _suits_reading_by_column(sizes, schema):
-            batches = (batch for group in groups for batch in _column_by_column(parquet, group))
+            # No loop variable, which would keep one row group alive while the next is read.
+            batches = chain.from_iterable(map(partial(_column_by_column, parquet), groups))
         else:
             row_bytes = max(size.total_byte_size // max(size.num_rows, 1) for size in sizes) + 1
             rows = min(batch_rows(schema), _BATCH_BYTES // row_bytes + 1)

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import dropwhile, islice
 
@@ -18,6 +18,7 @@ from lakegauge.readers.text.layout import Layout
 from lakegauge.readers.text.syntax import LONGEST_ROW
 
 _SAMPLE_CHARACTERS = 2**18
+_BYTES_PER_COLUMN, _LARGEST_BATCH = 2**16, 2**26
 _SLOW_BATCH_ROWS = 10_000
 
 
@@ -81,9 +82,22 @@ def _split_in_arrow(file: File, encoding: str, layout: Layout, names: list[str])
             file.open() as stream,
             closing(pyarrow.csv.open_csv(stream, reading, parsing, converting)) as rows,
         ):
-            yield from rows
+            yield from _gathered(rows, min(len(names) * _BYTES_PER_COLUMN, _LARGEST_BATCH))
     except UnicodeError:
         raise _not_text(file, encoding) from None
+
+
+def _gathered(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
+    """A block of a wide file has few rows, and each column of a batch has a fixed cost."""
+    held, total = [], 0
+    for batch in batches:
+        held.append(batch)
+        total += batch.get_total_buffer_size()
+        if total >= size:
+            yield pa.concat_batches(held)
+            held, total = [], 0
+    if held:
+        yield pa.concat_batches(held)
 
 
 def _split_in_python(file: File, encoding: str, layout: Layout, names: list[str]) -> Iterator[pa.RecordBatch]:

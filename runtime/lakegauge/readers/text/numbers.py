@@ -82,7 +82,7 @@ class Numbers(Spelling):
 
     def _plain(self, cells: pa.Array) -> pa.Array | None:
         """The cells as a program would write them, if they all are numbers."""
-        if all_match(cells, rf"-?{_WHOLE}" + (r"(\.\d+)?" if self.point == "." else "")):
+        if all_match(cells, rf"-?{_WHOLE}" + (r"(\.\d+)?([eE][-+]\d\d)?" if self.point == "." else "")):
             return cells
         between, point = self._separators, f"[{self.point}]"
         grouped = rf"[1-9]\d{{0,2}}({between}\d{{3}})+|[1-9]\d?({between}\d\d)+{between}\d{{3}}"
