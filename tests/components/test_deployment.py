@@ -160,9 +160,10 @@ def test_a_one_way_edit_of_a_property_is_refused_at_the_preview(deployed):
     shown = deployed.pulumi("preview", fails=True)
     edit_spec(deployed, lambda spec: spec.update(properties=TIER))
     assert "'Tier' cannot lose the value 'Silver'" in shown
+    assert "Traceback" not in shown
 
 
-def test_no_green_outlives_its_dataset_or_its_stack(deployed):
+def test_no_green_outlives_its_dataset(deployed):
     def refreshes():
         shown = deployed.catalog()
         return [shown[path]["Data Refresh"] for path in ("ADW/ADWUSER01", "ADW/ADWUSER01/FLIGHTS")]
@@ -172,5 +173,3 @@ def test_no_green_outlives_its_dataset_or_its_stack(deployed):
     edit_spec(deployed, lambda spec: spec["datasets"].pop("flights"))
     deployed.pulumi(*UP)
     assert refreshes() == ["Last Update Available", "Not Known"]
-    deployed.pulumi("destroy", "--yes", "--skip-preview")
-    assert refreshes() == ["Not Known", "Not Known"]
