@@ -4,6 +4,7 @@ import stat
 import tempfile
 import traceback
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,11 @@ def test_a_service_is_found_by_its_name_or_its_ending(adw, service):
 def test_a_missing_file_is_named(adw, tmp_path):
     files = {"tnsnames.ora": adw.wallet_files()["tnsnames.ora"]}
     assert "has no ewallet.pem" in refusal(with_wallet(adw, tmp_path, files))
+
+
+def test_a_wallet_tells_when_its_own_certificate_expires(adw, tmp_path):
+    warehouse = with_wallet(adw, tmp_path, adw.authority.wallet(adw.port, adw.wallet_password, days=10))
+    assert (warehouse.wallet_expiry() - datetime.now(UTC)).days == 9
 
 
 def test_an_expired_certificate_is_named(adw, tmp_path):

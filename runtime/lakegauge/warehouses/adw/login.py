@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Self
 
 import oracledb
@@ -55,6 +56,10 @@ class Adw(Warehouse):
     def declared(cls, name: str, spec: AdwWarehouse, secrets: Secrets) -> Self:
         options = spec.model_dump(include={"user", "wallet", "service", "dsn", "max_connections"})
         return cls(name, secrets, **options)
+
+    def wallet_expiry(self) -> datetime:
+        pem = self._wallet_files(KEY)[KEY]
+        return check_key(pem, self._secret("wallet_password"), self._where("wallet_password"))
 
     def _log_in(self, read_only: bool) -> AdwSession:
         is_thick = _choose_mode()

@@ -39,8 +39,8 @@ def read_wallet(location: str, names: tuple[str, ...]) -> dict[str, bytes]:
     return files
 
 
-def check_key(pem: bytes, password: str | None, where_password_goes: str) -> None:
-    """Refuse a key that this password does not open, or whose certificate has expired."""
+def check_key(pem: bytes, password: str | None, where_password_goes: str) -> datetime:
+    """When the key's certificate expires. It is refused if that is past, or if the password is wrong."""
     is_locked = b"ENCRYPTED" in pem
     if is_locked and not password:
         raise WarehouseError(
@@ -58,12 +58,11 @@ def check_key(pem: bytes, password: str | None, where_password_goes: str) -> Non
                 f"and not the user's. Correct {where_password_goes}."
             ) from None
         raise WarehouseError(f"The wallet's {KEY} holds no key and certificate. Download it again.") from None
-    for certificate in certificates:
-        expiry = certificate.not_valid_after_utc
-        if certificate.public_key() == key.public_key() and expiry < datetime.now(UTC):
-            raise WarehouseError(
-                f"The wallet's certificate expired on {expiry:%Y-%m-%d}. Download a new wallet."
-            )
+    own = [certificate for certificate in certificates if certificate.public_key() == key.public_key()]
+    expiry = min(certificate.not_valid_after_utc for certificate in own or certificates)
+    if expiry < datetime.now(UTC):
+        raise WarehouseError(f"The wallet's certificate expired on {expiry:%Y-%m-%d}. Download a new wallet.")
+    return expiry
 
 
 @contextmanager
