@@ -52,9 +52,10 @@ class Runner(Component):
         reference = self.reference()  # first, so that a wrong path costs no scan
         profile = self.measure(self.source())
         for name, misfits in profile.shortfalls():
-            declared = profile.plan.features[name].data_type
+            kind = profile.plan.features[name]
             if misfits:
-                warn(f"{misfits:,} cells of {name!r} are no {declared}. Only TypeMetric counts them.")
+                fix = "its date_format or unit" if kind.holds_times else "its data_type"
+                warn(f"{misfits:,} of the cells of {name!r} will not cast to {kind.data_type}. Check {fix}.")
             else:
                 warn(f"The data has no column for {name!r}, so its metrics are errors.")
         results = self.test(profile, reference)

@@ -40,7 +40,7 @@ class Part:
         except SpecError as error:
             raise SpecError(f"{self.path}: {error}") from None
 
-    def make(self, kind: Callable[..., Any], **params: Any) -> Any:
+    def make(self, kind: Callable[..., Any], /, **params: Any) -> Any:
         with self.blamed():
             return kind(**params)
 

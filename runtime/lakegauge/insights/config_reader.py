@@ -138,11 +138,8 @@ def _test_config(part: Part) -> Any:
 def _test(part: Part, feature: Mapping[str, Any]) -> Any:
     part.only("test_name", "name", "metric_key", "threshold_value", "config", "tags")
     # The config writer of ML Insights writes `name`, though its reader wants `test_name`.
-    kind = part.choose(
-        "name" if part["name"] and not part["test_name"] else "test_name",
-        _PREDICATE_TESTS | _FEATURE_TESTS,
-        "test",
-    )
+    key = "name" if part["name"] and not part["test_name"] else "test_name"
+    kind = part.choose(key, _PREDICATE_TESTS | _FEATURE_TESTS, "test")
     threshold = part["threshold_value"].value
     params = part["config"].mapping() | {"user_defined_tags": part["tags"].mapping()}
     if kind.__name__ in _FEATURE_TESTS:

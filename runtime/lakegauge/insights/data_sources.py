@@ -4,7 +4,6 @@ import os
 import re
 from abc import abstractmethod
 from datetime import date, datetime, timedelta
-from email.utils import parsedate_to_datetime
 from glob import escape
 from pathlib import PurePosixPath
 from typing import Annotated, Any
@@ -159,7 +158,5 @@ def _today() -> date:
 
 def _modified(file: File) -> date:
     filesystem, path = filesystem_for(file.url, file.storage_options)
-    # ocifs gives the time as a header's text, and has no `modified`.
-    header = filesystem.info(path).get("timeModified")
-    moment: datetime = parsedate_to_datetime(header) if header else filesystem.modified(path)
+    moment: datetime = filesystem.modified(path)
     return moment.astimezone().date()

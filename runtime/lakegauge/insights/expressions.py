@@ -186,6 +186,8 @@ class Formula:
         keywords = {
             self._allow(word.arg or "**", _KEYWORDS): self._step(word.value) for word in call.keywords
         }
+        if path == "str.replace" and call.args and len(str(self._constant(call.args[0]))) > 1:
+            keywords.setdefault("regex", lambda _: True)  # as in pandas 1.5, which configs were written for
         return lambda df: method(owner(df))(
             *(step(df) for step in arguments), **{name: step(df) for name, step in keywords.items()}
         )

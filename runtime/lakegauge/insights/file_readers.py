@@ -9,20 +9,18 @@ from typing import Annotated, Any, Literal, Self
 import jmespath
 import pandas as pd
 from pyarrow.csv import ConvertOptions
-from pydantic import AfterValidator, BeforeValidator, InstanceOf, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, model_validator
 
 from lakegauge.errors import SourceError
 from lakegauge.insights.component import Component
 from lakegauge.insights.data_sources import DataSource, FileUrlDataSource, Locations, StorageOptions
-from lakegauge.insights.schema import DataType, Schema
+from lakegauge.insights.schema import Schema, TimeFormat
 from lakegauge.readers import FileReader, Reader, open_reader
 from lakegauge.readers.locations import File, find_files
 from lakegauge.spec.sources import FileOptions
 
 NULL_WORDS = (*ConvertOptions().null_values, "<NA>")
 """Those of pandas 1.5, which ML Insights reads with."""
-
-_TYPED_BY_READER = (DataType.INTEGER, DataType.FLOAT, DataType.TIMESTAMP)
 
 
 class DataReader(Component):
@@ -52,7 +50,7 @@ class _FileDataReader(DataReader):
 
 
 class CSVNativeDataReader(_FileDataReader):
-    sep: str | None = None
+    sep: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     na_values: list[str] = []
     keep_default_na: bool = True
 
@@ -136,5 +134,11 @@ class AnyDataReader(DataReader):
 
 
 def _text_features(schema: Schema) -> tuple[str, ...]:
-    """These arrive as they were typed. Numbers are left to the reader, which knows a decimal comma."""
-    return tuple(name for name, kind in schema.items() if kind.data_type not in _TYPED_BY_READER)
+    """These arrive as typed. Numbers and dates do not, since the reader knows more of their spellings."""
+    return tuple(
+        name
+        for name, kind in schema.items()
+        if not (
+            kind.holds_numbers or (kind.holds_times and kind.config.date_format == TimeFormat().date_format)
+        )
+    )

@@ -68,22 +68,23 @@ class Measuring:
             return _typed(pa.nulls(len(batch)) if cells is None else cells, self.declared[name])
 
         typed = dict(zip(self.declared, map(read, self.declared), strict=True))
-        absent = [name for name in self.declared if _find(name, self.columns) is None]
+        absent = {name for name in self.declared if _find(name, self.columns) is None}
         for feature in self.conditional:
             name, operands = feature.feature_metadata.feature_name, feature.expression.columns
             values = {operand: self._operand(batch, typed, operand) for operand in operands}
             if any(_find(operand, absent) for operand in operands):
-                absent.append(name)
-            cells = (
-                pa.nulls(len(batch)) if name in absent else feature.expression.evaluate(values, len(batch))
-            )
-            typed[name] = _typed(without_null_marks(cells), feature.feature_metadata.feature_type)
+                absent.add(name)
+                cells = pa.nulls(len(batch))
+            else:
+                absent.discard(name)  # The schema may declare it too.
+                cells = without_null_marks(feature.expression.evaluate(values, len(batch)))
+            typed[name] = _typed(cells, feature.feature_metadata.feature_type)
         table = pa.table({name: cells for name, (cells, _) in typed.items()})
         return Measures(
             ProfileFold().divided(table, map),
             {name: types for name, (_, types) in typed.items()},
             dict(zip(self.folds, map(lambda fold: fold(table), self.folds.values()), strict=True)),
-            tuple(absent),
+            tuple(sorted(absent)),
         )
 
     def _cells(self, batch: pa.Table, name: str) -> pa.Array | None:

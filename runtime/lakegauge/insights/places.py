@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lakegauge.errors import LakegaugeError, SourceError
+from lakegauge.errors import SourceError
 from lakegauge.metrics import storage
 from lakegauge.readers.locations import filesystem_for, find_files
 
@@ -18,10 +18,8 @@ def read_file(location: str, storage_options: Mapping[str, Any] | None = None) -
 
 def write_file(location: str, content: bytes, storage_options: Mapping[str, Any] | None = None) -> None:
     """Whole or not at all."""
-    if "://" not in location:
-        return storage.write(location, content)
-    filesystem, path = filesystem_for(location, storage_options)
-    try:
+    if "://" in location:
+        filesystem, path = filesystem_for(location, storage_options)
         filesystem.pipe_file(path, content)
-    except OSError as error:
-        raise LakegaugeError(f"{location} could not be written: {error}") from None
+    else:
+        storage.write(location, content)

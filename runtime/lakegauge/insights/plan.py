@@ -21,7 +21,8 @@ _OF_QUANTITIES = (
     "KolmogorovSmirnov",
 )
 _OF_CATEGORIES = (
-    *("Count", "DistinctCount", "DuplicateCount", "Mode", "TopKFrequentElements", "TypeMetric", "ChiSquare"),
+    *("Count", "DistinctCount", "DuplicateCount", "Mode", "TopKFrequentElements", "TypeMetric"),
+    "ChiSquare",
 )
 _OF_IDS = ("DistinctCount", "DuplicateCount")
 _OF_FEATURES = {

@@ -1,7 +1,11 @@
 """The declared types of the columns, which win over the source's own."""
 
+import re
 from collections.abc import Mapping
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from lakegauge.errors import SpecError
 from lakegauge.insights.component import AnyCase, Component
@@ -37,10 +41,24 @@ class ColumnType(AnyCase):
     ID = "ID"
 
 
+def _parsable(date_format: str) -> str:
+    try:
+        datetime.strptime(datetime.now(UTC).strftime(date_format), date_format)  # noqa: DTZ007
+    except (ValueError, re.error):
+        raise ValueError("give a format that strptime knows, such as %d/%m/%Y.") from None
+    return date_format
+
+
+def _known_origin(origin: str) -> str:
+    if origin != "unix":
+        datetime.fromisoformat(origin)
+    return origin
+
+
 class TimeFormat(Component):
-    date_format: str = "%Y-%m-%d %H:%M:%S"
+    date_format: Annotated[str, AfterValidator(_parsable)] = "%Y-%m-%d %H:%M:%S"
     unit: Literal["D", "s", "ms", "us", "ns"] = "s"
-    origin: str = "unix"
+    origin: Annotated[str, AfterValidator(_known_origin)] = "unix"
 
 
 class FeatureType(Component):

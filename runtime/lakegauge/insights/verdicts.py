@@ -101,10 +101,8 @@ def _finding(result: TestResult) -> Finding:
 
 def _schema_findings(profile: Profile) -> Iterator[Finding]:
     for name, misfits in profile.shortfalls():
-        declared = profile.plan.features[name].data_type
         if misfits:
-            yield Finding(
-                "data_type", "warning", f"only {declared}", f"{misfits:,} other cells", name, misfits
-            )
+            expected = f"only {profile.plan.features[name].data_type}"
+            yield Finding("data_type", "warning", expected, "cells that will not cast", name, rows=misfits)
         else:
             yield Finding("input_schema", "failed", "a column", "none", name)

@@ -41,6 +41,8 @@ def of_x(*tests):
             r"input_schema\.x: .*'INTEGER'",
         ),
         ({"input_schema": {}}, "no input_schema"),
+        ({"input_schema": {"x": schema(x="datetime")["x"] | {"config": {"date_format": "%Q"}}}}, "strptime"),
+        ({"input_schema": {"x": schema(x="timestamp")["x"] | {"config": {"origin": "julian"}}}}, "origin"),
         ({"feature_metrics": {"x": metrics("Maen")}}, r"feature_metrics\.x\[0\]: .*Did you mean 'Mean'"),
         ({"feature_metrics": {"x": ["Mean"]}}, r"feature_metrics\.x\[0\]: this must be an object"),
         ({"feature_metrics": {"xx": metrics("Mean")}}, "no column 'xx'. Did you mean 'x'"),

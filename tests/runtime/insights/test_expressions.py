@@ -39,6 +39,7 @@ def conditional(**expressions):
         ("df.n.astype(str).str.contains('4')", [False, False, False, True]),
         ("df.s.str.lower().str[:1] + '!'", ["a!", "b!", None, "c!"]),
         ("df.s.str.split('-').str[1].astype('float64')", [1, 2, None, 3]),
+        ("df.s.str.replace('[a-c]-', '').str.replace('.', '')", ["1", "B-2", None, "3"]),
         ("df.s.map({'a-1': 7})", [7, None, None, None]),
         ("df.t.dt.year", [2024, 2023, None, 2020]),
         ("df[df['n'] > 8]['n']", [None, 9, None, None]),
@@ -110,7 +111,7 @@ def test_a_feature_may_use_undeclared_columns_and_earlier_features(tmp_path):
     result = run_file(
         tmp_path,
         reader=csv_reader(tmp_path, "Price,Other\n1,10\n2,20\n3,NA\n"),
-        input_schema=schema(price="integer"),
+        input_schema=schema(price="integer", x="integer"),
         transformers=conditional(total="df.price + df['other']", x="df.total > 11"),
         feature_metrics={"x": metrics("Sum", "Count")},
     )

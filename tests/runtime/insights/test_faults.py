@@ -152,7 +152,7 @@ def test_a_constant_has_no_shape(copies):
 )
 def test_a_cell_that_will_not_cast_is_counted_and_reported(tmp_path, cells, kind, types, mean):
     reader = csv_reader(tmp_path, "\n".join(["x", *cells.split()]))
-    with pytest.warns(InsightsWarning, match=f"1 cells of 'x' are no {kind.upper()}"):
+    with pytest.warns(InsightsWarning, match=f"1 of the cells of 'x' will not cast to {kind.upper()}"):
         found = figures(run_file(tmp_path, reader=reader, input_schema=schema(x=kind)).profile)
     assert (found["TypeMetric"], found["Mean"], found["Count"][1]) == (types, [mean], 0)
     assert sum(found["FrequencyDistribution"][1]) == sum(types) - 1
@@ -186,7 +186,9 @@ def test_an_empty_file_is_named(tmp_path):
 def test_negative_and_null_targets_leave_the_default_metrics_standing():
     declared = schema(y="float target", guess="float prediction")
     found = figures(run({"y": [-2, 2, None], "guess": [-1, 2, 5]}, input_schema=declared).profile)
-    assert found["MeanSquaredLogError"] == "This is undefined for negative values, which 1 rows have."
+    assert (
+        found["MeanSquaredLogError"] == "This is undefined for negative values, which are in 1 of the rows."
+    )
     assert (found["MeanAbsoluteError"], found["R2Score"]) == ([0.5], [1 - 1 / 8])
 
 

@@ -121,6 +121,19 @@ def test_a_spreadsheets_csv_reads_like_a_plain_one(tmp_path, params):
     assert (profile.read("x", "Sum"), profile.read("code", "Mode")) == (3.75, ["007"])
 
 
+@pytest.mark.parametrize(
+    ("days", "form", "earliest"),
+    [
+        (["31.01.2024", "01.02.2024"], {}, "2024-01-31 00:00:00"),
+        (["01/02/2024", "02/01/2024"], {"date_format": "%d/%m/%Y"}, "02/01/2024"),
+    ],
+)
+def test_dates_in_other_spellings(tmp_path, days, form, earliest):
+    declared = {"x": schema(x="datetime")["x"] | {"config": form}}
+    result = run_file(tmp_path, reader=csv_reader(tmp_path, "\n".join(["x", *days])), input_schema=declared)
+    assert result.profile.read("x", "DateTimeMin.datetime_min") == earliest
+
+
 def test_json_lines(tmp_path):
     (tmp_path / "rows.jsonl").write_text('{"x": 1, "s": "NA"}\n{"x": "2"}\n{"x": null, "s": "2024-01-01"}\n')
     reader = part("JsonlNativeDataReader", file_path=str(tmp_path / "rows.jsonl"))
@@ -188,9 +201,9 @@ def test_a_failed_write_warns_unless_it_is_critical(oci):
             post_processors=[part("ObjectStorageWriterPostProcessor", **params)],
         )
 
-    with pytest.warns(insights.InsightsWarning, match="could not be written"):
+    with pytest.warns(insights.InsightsWarning, match="Could not write oci://absent"):
         assert write().post_processor_run_result[0].status == "failed"
-    with pytest.raises(LakegaugeError, match="could not be written"):
+    with pytest.raises(LakegaugeError, match="Could not write oci://absent"):
         write(is_critical=True)
 
 

@@ -80,7 +80,7 @@ def test_log_loss_of_a_list_of_scores():
     ("truth", "scores", "wanted", "reason"),
     [
         (["yes", "no"], [0.9, 0.1], "LogLoss", "Give `labels`"),
-        (["1", "0"], [1.5, 0.1], "LogLoss", "1 rows have neither"),
+        (["1", "0"], [1.5, 0.1], "LogLoss", "In 1 of the rows"),
         (["yes", "no"], [0.9, 0.1], "ROCAreaUnderCurve", "Check `positive_label`"),
     ],
 )
@@ -110,3 +110,20 @@ def test_conflicts_among_more_rows_than_are_sampled(inputs, outcomes):
 def test_an_estimate_says_that_it_is_one():
     results = feature(range(9000), "integer", "DistinctCount", "Sum").to_json()["feature_metrics"]["x"]
     assert [result["metadata"] for result in results.values()] == [{"exact": False}, {}]
+
+
+@pytest.mark.parametrize("cells", [[7, 7], [2**62, 2**62 + 1], [0] * 99 + [5]])
+def test_a_narrow_range_does_not_drift_from_itself(cells):
+    profile = feature(cells, "integer", "FrequencyDistribution", "KolmogorovSmirnov", "JensenShannon")
+    found = figures(profile, profile)
+    assert (found["KolmogorovSmirnov"][1:], found["JensenShannon"][1]) == ([0, 1], 0)
+
+
+def test_the_independence_of_two_keys_is_tested_at_once():
+    keys = [f"k{row}" for row in range(30_000)]
+    wanted = ("CramersVCorrelation", {"feature_list": ["a", "b"]})
+    _, matrix, p_values = of_dataset({"a": keys, "b": keys}, schema(a="string", b="string"), wanted)[
+        wanted[0]
+    ]
+    assert matrix[0][1] == pytest.approx(1)
+    assert p_values[0][1] == pytest.approx(stats.chi2.sf(30_000 * 29_999, 29_999**2), rel=1e-3)

@@ -32,6 +32,9 @@ def test_stored_parts_merge_into_the_whole(case):
         Profile.unmarshall(profile_of(case, rows).marshall()) for rows in (slice(25), slice(25, None))
     )
     assert first.merge(second).to_json() == close(profile_of(case).to_json())
+    assert first.merge(profile_of(case)).read(None, "RowCount") == 25 + profile_of(case).read(
+        None, "RowCount"
+    )
 
 
 def test_profiles_of_different_configs_do_not_merge():

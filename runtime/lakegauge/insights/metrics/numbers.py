@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from lakegauge.insights.metrics.definition import AMOUNT, FLAG, REAL, FeatureMetric, Noted
+from lakegauge.insights.metrics.definition import AMOUNT, FLAG, REAL, FeatureMetric, MetricError, Noted
 from lakegauge.insights.metrics.subjects import Feature, ratio, real
 
 Percentile = Annotated[str, Field(pattern=r"^[pP](100|\d\d?(\.\d+)?)$")]
@@ -56,7 +56,10 @@ def _histogram(feature: Feature, bins: Bins) -> tuple[list[float], list[int]]:
         if not column.count:
             return [], []
         bins = 1 if column.min == column.max else sturges(column.count) if bins == "sturges" else bins
-    counts, edges = column.histogram(bins)
+    try:
+        counts, edges = column.histogram(bins)
+    except ValueError:
+        raise MetricError("Floats cannot divide this range into bins. Give `bin` a list of edges.") from None
     return edges.tolist(), counts.astype(int).tolist()
 
 

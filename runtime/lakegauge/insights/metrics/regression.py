@@ -51,7 +51,9 @@ def _from_terms(
     def read(dataset: Dataset) -> object:
         columns = [state.column for state in dataset.states.values()]
         if negative := sum(column.nans for column in columns):
-            raise MetricError(f"This is undefined for negative values, which {negative:,} rows have.")
+            raise MetricError(
+                f"This is undefined for negative values, which are in {negative:,} of the rows."
+            )
         if any(column.infinities for column in columns):
             raise MetricError("The errors are too large for a float.")
         return figure(*columns) if columns[0].count else None

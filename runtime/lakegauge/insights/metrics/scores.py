@@ -78,7 +78,9 @@ def _log_loss(dataset: Dataset, *, labels: list[Label] | None = None) -> tuple[A
             f"The labels of {target.name!r} are not known. Give `labels`, the positive one last."
         )
     if unusable := state.column.nans:
-        raise MetricError(f"{unusable:,} rows have neither one probability nor a list of one for each label.")
+        raise MetricError(
+            f"In {unusable:,} of the rows, the score is no probability, nor a list of one per label."
+        )
     return (state.column.sum, state.column.mean) if state.column.count else (None, None)
 
 
