@@ -46,7 +46,7 @@ class DbmsCloud:
         session: OracleSession,
         *,
         credential_name: str,
-        username: str | None = None,
+        username: str = "",
         password: str = "",
         params: str | None = None,
     ) -> None:

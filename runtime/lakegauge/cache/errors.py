@@ -9,7 +9,7 @@ class CacheError(LakegaugeError):
 
 
 class SupersededError(CacheError):
-    """A load that began later has committed."""
+    """A load that began later has committed, and has made this one needless."""
 
 
 class AuditError(CacheError):

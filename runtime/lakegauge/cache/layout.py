@@ -2,13 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lakegauge.cache.table import Table
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.spec.caches import Loss
 from lakegauge.warehouses.bulk import Column, Mover
 from lakegauge.warehouses.bulk.wire import Lane
+
+
+@dataclass(frozen=True)
+class Alterations:
+    """By their place around the transaction. Where DDL commits, only what harms no reader comes before it."""
+
+    before: Sequence[str] = ()
+    within: Sequence[str] = ()
+    after: Sequence[str] = ()
+    spares: Mapping[str, str] = field(default_factory=dict)
+    """The names under which retyped columns are filled."""
 
 
 @dataclass(frozen=True)
@@ -26,30 +37,25 @@ class Layout:
         for column in self._replacements():
             yield f"{column.name} was {self.retyped[column.name]} and is now {column}"
 
-    def filled_names(self, run: str) -> list[str]:
-        """A retyped column is filled under a spare name, so that the old one lasts until the commit."""
-        return [
-            f"LAKEGAUGE_{run.upper()}_{number}" if lane.stored.name in self.retyped else lane.stored.name
-            for number, lane in enumerate(self.lanes)
+    def alterations(self, table: Table, run: str) -> Alterations:
+        """A retyped column is added under a spare name, and takes the old one's place afterwards."""
+        quote, alter = table.mover.quote, f"ALTER TABLE {table}"
+        spares = {name: f"LAKEGAUGE_{run.upper()}_{number}" for number, name in enumerate(self.retyped)}
+        arriving = [
+            *self.added,
+            *(replace(column, name=spares[column.name]) for column in self._replacements()),
         ]
-
-    def changes_before(self, table: Table, run: str) -> list[str]:
-        """Two of the warehouses commit at any DDL, so only what harms no reader comes before the rows."""
-        return [
-            f"ALTER TABLE {table} ADD {table.declaration(replace(lane.stored, name=name))}"
-            for lane, name in zip(self.lanes, self.filled_names(run), strict=True)
-            if lane.stored in self.added or name != lane.stored.name
+        adding = [f"{alter} ADD {table.declaration(column)}" for column in arriving]
+        removing = [
+            *(
+                f"{alter} DROP COLUMN {quote(column.name)}"
+                for column in [*self.dropped, *self.retyped.values()]
+            ),
+            *(f"{alter} RENAME COLUMN {quote(spare)} TO {quote(name)}" for name, spare in spares.items()),
         ]
-
-    def changes_after(self, table: Table, run: str) -> list[str]:
-        quote = table.mover.quote
-        drops = [f"DROP COLUMN {quote(column.name)}" for column in [*self.dropped, *self.retyped.values()]]
-        renames = [
-            f"RENAME COLUMN {quote(name)} TO {quote(lane.stored.name)}"
-            for lane, name in zip(self.lanes, self.filled_names(run), strict=True)
-            if name != lane.stored.name
-        ]
-        return [f"ALTER TABLE {table} {change}" for change in [*drops, *renames]]
+        if table.mover.ddl_commits:
+            return Alterations(before=adding, after=removing, spares=spares)
+        return Alterations(within=adding + removing)
 
     def _replacements(self) -> Iterator[Column]:
         return (lane.stored for lane in self.lanes if lane.stored.name in self.retyped)

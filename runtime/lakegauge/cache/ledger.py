@@ -96,10 +96,10 @@ class Ledger:
     def has_landed(self) -> bool:
         return self._number("COUNT(*)", _LANDED) > 0
 
-    def supersedes(self, entry: Entry) -> bool:
-        """Whether a later run has committed. Appends alone may land in any order."""
+    def later_loads(self, entry: Entry) -> list[Entry]:
+        """Those that have committed, and so bar this one. Appends alone may land in any order."""
         rivals = " AND load_mode <> 'append'" if entry.load_mode == "append" else ""
-        return self._number("COUNT(*)", f"{_LANDED} AND turn > {entry.turn}{rivals}") > 0
+        return self._entries(f"{_LANDED} AND turn > {entry.turn}{rivals}")
 
     def earlier_try(self, entry: Entry) -> Entry | None:
         """With no id, a retry is known by this: the same request has committed, and nobody was told."""

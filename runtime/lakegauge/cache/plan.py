@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lakegauge.cache.errors import CacheError
-from lakegauge.cache.layout import Layout, lay_out
+from lakegauge.cache.layout import Alterations, Layout, lay_out
 from lakegauge.cache.table import Table
 from lakegauge.errors import SpecError
 from lakegauge.spec import Cache
@@ -29,6 +29,10 @@ class Plan:
     def wire(self) -> Wire:
         return Wire(self.source, self.table.mover, self.layout.lanes, self.place.as_csv)
 
+    @cached_property
+    def alterations(self) -> Alterations:
+        return self.layout.alterations(self.table, self.place.run)
+
     @property
     def staging(self) -> Table:
         return staging_table(self.table, self.place.run)
@@ -43,7 +47,8 @@ class Plan:
 
     @property
     def filled_columns(self) -> list[str]:
-        return list(map(self.table.mover.quote, self.layout.filled_names(self.place.run)))
+        names = (lane.stored.name for lane in self.layout.lanes)
+        return [self.table.mover.quote(self.alterations.spares.get(name, name)) for name in names]
 
     @property
     def deletion(self) -> str | None:
@@ -56,14 +61,15 @@ class Plan:
 
     def script(self) -> str:
         """The statements that move the rows, without the counts and the bookkeeping between them."""
-        target, layout, run = self.table.mover, self.layout, self.place.run
+        target, layout = self.table.mover, self.layout
         commit = [
             self.table.creation(lane.stored for lane in layout.lanes) if layout.is_new else None,
-            *layout.changes_before(self.table, run),
+            *self.alterations.before,
+            *self.alterations.within,
             self.deletion,
             self.insertion,
             "COMMIT",
-            *layout.changes_after(self.table, run),
+            *self.alterations.after,
             target.drop_staging.format(table=self.staging),
         ]
         parts = [

@@ -1,6 +1,6 @@
 """The one transaction in which a cache's rows change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -41,29 +41,35 @@ class Swap:
 
     def commit(self, sent: Counts) -> Entry | None:
         """Returns the earlier try that has already appended these rows, if there is one."""
-        plan, run = self.plan, self.plan.place.run
+        plan = self.plan
         needs_fingerprint = plan.cache.mode == "append" and self.entry.load_id == NOTHING
         content = fingerprint(self.session, plan, sent) if needs_fingerprint else NOTHING
         if plan.layout.is_new:
             plan.table.ensure(self.session, (lane.stored for lane in plan.layout.lanes))
-        self._alter(plan.layout.changes_before(plan.table, run))
+        self._alter(plan.alterations.before)
         with self.ledger.locked():
             if earlier := self._earlier_try(content):
                 return earlier
             self._refuse_if_superseded()
             self._refuse_takeover()
+            self._alter(plan.alterations.within)
             self._change_rows(sent)
             if not self.ledger.mark_committed(self.entry, sent.rows, content):
                 raise CacheError(
                     "This load took over a day, and a later one has cleared it away. Load again."
                 )
-        self._alter(plan.layout.changes_after(plan.table, run))
+        self._alter(plan.alterations.after)
         return None
 
     def _refuse_if_superseded(self) -> None:
-        if self.ledger.supersedes(self.entry):
-            message = f"A later load of {self.plan.cache.target} has committed, so this one was dropped."
-            raise SupersededError(message) from None
+        later, told = (
+            self.ledger.later_loads(self.entry),
+            f"A later load of {self.plan.cache.target} has committed",
+        )
+        if any(one.load_mode == "replace" or one.request == self.entry.request for one in later):
+            raise SupersededError(f"{told}, so this one was dropped.") from None
+        if later:  # of other rows, so that this one is still owed
+            raise CacheError(f"{told}, and the two may overlap. Load again.") from None
 
     def _refuse_takeover(self) -> None:
         # In this order, a rival that commits between the two questions is not taken for a stranger.
@@ -97,14 +103,9 @@ class Swap:
             )
 
     def _is_filled(self) -> bool:
-        table = self.plan.table
-        return bool(
-            self.session.rows(
-                Query(table.mover.warehouse.dialect, f"SELECT 1 AS n FROM {table}").first(1).sql
-            )
-        )
+        rows = Query(self.plan.table.mover.warehouse.dialect, f"SELECT 1 AS n FROM {self.plan.table}")
+        return bool(self.session.rows(rows.first(1).sql))
 
-    def _alter(self, statements: list[str]) -> None:
+    def _alter(self, statements: Sequence[str]) -> None:
         for statement in statements:
             self.session.execute(statement)
-        self.session.commit()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -167,7 +168,7 @@ def _array(values: Sequence[Any], type_: pa.DataType) -> pa.Array:
 def _reported(name: str) -> Iterator[None]:
     try:
         yield
-    except (redshift_connector.Error, OSError, OverflowError, ValueError) as error:
+    except (redshift_connector.Error, OSError, struct.error, OverflowError, ValueError) as error:
         raise WarehouseError(f"Warehouse {name!r}: {_reason(error)}", _fields(error).get("C")) from None
 
 
@@ -176,7 +177,7 @@ def _fields(error: Exception) -> dict[str, str]:
 
 
 def _reason(error: Exception) -> str:
-    if isinstance(error, OverflowError | ValueError):
+    if isinstance(error, OverflowError | ValueError) and not isinstance(error, OSError):
         return "a value is beyond the range of its type in Python or Arrow. Cast it in the query."
     if not (told := _fields(error)):
         return f"the connection failed ({error.args[-1]}). Check the host, the port and the network."

@@ -43,7 +43,7 @@ def _statements(documents: Iterable[str], action: str, context: Mapping[str, str
 
 
 def _holds(condition: Mapping[str, Mapping[str, Any]], context: Mapping[str, str]) -> bool:
-    tests = {"StringLike": _matches, "StringEquals": lambda value, wanted: value in _listed(wanted)}
+    tests = {"StringLike": _matches, "StringEquals": _equals}
     return all(
         key in context and tests[operator](context[key], wanted)
         for operator, keys in condition.items()
@@ -53,6 +53,10 @@ def _holds(condition: Mapping[str, Mapping[str, Any]], context: Mapping[str, str
 
 def _matches(value: str, patterns: Any) -> bool:
     return any(fnmatchcase(value, pattern.replace("[", "[[]")) for pattern in _listed(patterns))
+
+
+def _equals(value: str, wanted: Any) -> bool:
+    return value in _listed(wanted)
 
 
 def _listed(one_or_many: Any) -> list[Any]:

@@ -17,6 +17,7 @@ SUPERUSER = "rdsdb"
 
 _SETTINGS = {
     "listen_addresses": "",
+    "port": "5432",  # only the socket's name
     "password_encryption": "md5",
     "standard_conforming_strings": "off",  # in Redshift a backslash escapes
     "escape_string_warning": "off",
@@ -46,18 +47,8 @@ def running_postgres() -> Iterator[Path]:
         )
         (folder / "data" / "pg_hba.conf").write_text(f"local all {SUPERUSER} trust\nlocal all all md5\n")
         settings = [f"--{setting}={value}" for setting, value in _SETTINGS.items()]
-        command = [
-            programs / "postgres",
-            "-D",
-            "data",
-            "-k",
-            name,
-            "-p",
-            "5432",
-            "--lc_messages=C",
-            *settings,
-        ]
-        with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, **account) as server:
+        command = [str(programs / "postgres"), "-D", "data", "-k", name, *settings]
+        with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True, **account) as server:
             try:
                 _wait_until_ready(server)
                 yield folder
@@ -83,12 +74,12 @@ def _account() -> dict[str, Any]:
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def _wait_until_ready(server: subprocess.Popen[bytes]) -> None:
+def _wait_until_ready(server: subprocess.Popen[str]) -> None:
     assert server.stderr
-    said = b""
+    said = ""
     for line in server.stderr:
-        if b"ready to accept connections" in line:
+        if "ready to accept connections" in line:
             server.stderr.close()  # an unread pipe would fill up; PostgreSQL ignores a closed one
             return
         said += line
-    raise LakegaugeError(f"PostgreSQL did not start: {said.decode()}")
+    raise LakegaugeError(f"PostgreSQL did not start: {said}")

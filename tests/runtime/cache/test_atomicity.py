@@ -149,6 +149,24 @@ def test_two_loads_that_commit_at_once_never_mix(world, new, engine, mode, outco
     assert world.ids(cache) in outcomes
 
 
+def test_a_slice_that_another_slice_overtook_is_still_owed(world, old):
+    def load(where, **keys):
+        world.load(old, cache, mode="replace_where", where=where, **keys)
+
+    cache = world.name("redshift")
+    with pytest.raises(CacheError, match="Load again") as refused:
+        load("id = 1", progress=at("commit", lambda: load("id = 2")))
+    assert not isinstance(refused.value, SupersededError)
+
+
+def test_a_change_of_columns_that_a_view_forbids_changes_nothing(world, filled):
+    cache = filled()
+    world.run(cache, "CREATE VIEW cache.dependent AS SELECT id FROM {t}")
+    with pytest.raises(LakegaugeError, match="depend"):
+        world.load(world.table("redshift", "id VARCHAR(9)", "'a'"), cache, change_columns=True)
+    assert world.rows(cache) == [(1,), (2,), (3,)]
+
+
 def test_an_append_is_done_once_for_each_id(world, new):
     cache = world.name("redshift")
     reports = [world.load(new, cache, mode="append", load_id=day) for day in ("mon", "mon", "tue", "mon")]

@@ -216,3 +216,20 @@ def test_lakegauges_own_key_is_never_sent_to_a_warehouse(world):
     bare = {"snowflake": world.snowflake.declaration}
     with pytest.raises(SpecError, match="storage_integration"):
         world.load(world.numbers("snowflake", 1), world.name("duckdb"), warehouses=bare)
+
+
+@pytest.mark.parametrize(
+    ("engine", "message"),
+    [
+        ("redshift", "Access Denied"),
+        ("snowflake", "Access Denied"),
+        ("adw", "HTTP 403"),
+        ("duckdb", "s3:PutObject"),
+    ],
+)
+def test_a_source_that_may_not_write_says_so(world, engine, message):
+    may_list = {"Effect": "Allow", "Action": ["s3:ListBucket", "s3:GetBucketLocation"], "Resource": "*"}
+    keys = world.aws.add_user(f"lister-{engine}", [may_list])
+    secrets = {"aws": {"access_key_id": keys.access_key_id, "secret_access_key": keys.secret_access_key}}
+    with pytest.raises(LakegaugeError, match=message):
+        world.load(world.numbers(engine, 1), world.name("redshift"), prefix="elsewhere", secrets=secrets)

@@ -90,6 +90,7 @@ class AdwMover(Mover):
 
     longest_text = 4000
     holds_empty_text = False
+    ddl_commits = True
     file_sizes = (10, 1024)
     missing_table_code = "ORA-00942"
     busy_codes = frozenset({"ORA-00054", "ORA-00060", "ORA-08177"})

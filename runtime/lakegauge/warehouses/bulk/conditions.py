@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError
-from sqlglot.tokens import TokenType
 
 from lakegauge.errors import SpecError
 from lakegauge.warehouses import Dialect
@@ -19,7 +18,7 @@ def check_condition(text: str, dialect: Dialect) -> exp.Expr:
     grammar = sqlglot.Dialect.get_or_raise(dialect.name)
     try:
         tokens = grammar.tokenize(text)
-        if any(token.token_type is TokenType.SEMICOLON or token.comments for token in tokens):
+        if any(token.token_type is sqlglot.TokenType.SEMICOLON or token.comments for token in tokens):
             raise SpecError("The filter must be one condition, with no semicolon or comment.")
         [condition] = grammar.parse_into(exp.Condition, text)
     except (SqlglotError, RecursionError):

@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from lakegauge.cloud.aws import keep_out_of_debug_logs
 from lakegauge.extras import needs_extra
+from lakegauge.warehouses import WarehouseError
 from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, MOST_DIGITS, SINGLE_BITS, TIMED, Column, Kind
 from lakegauge.warehouses.bulk.mover import Mover, Place, Statement
 from lakegauge.warehouses.duckdb import DuckDbSession
@@ -38,6 +39,7 @@ _COLUMNS = {
     "TIMESTAMP WITH TIME ZONE": Column("", Kind.ZONED, scale=6),
 }
 _DEFAULT_FILE_MB = 256
+_RAISED_IN_PYTHON = "Error"
 
 
 class DuckdbMover(Mover):
@@ -131,6 +133,13 @@ class DuckdbMover(Mover):
         )
         try:
             yield
+        except WarehouseError as error:
+            if error.code != _RAISED_IN_PYTHON:
+                raise
+            raise WarehouseError(
+                f"Warehouse {self.warehouse.name!r} could not reach the files in {place.url}. "
+                "lakegauge's key needs s3:GetObject and s3:PutObject there."
+            ) from None
         finally:
             session.connection.unregister_filesystem(_protocol(place))
 

@@ -66,6 +66,7 @@ class SnowflakeMover(Mover):
     }
     create_staging = "CREATE TRANSIENT TABLE {table} ({columns})"
 
+    ddl_commits = True
     file_sizes = (0, 5120)
     missing_table_code = "002003"
     busy_codes = frozenset({"000625"})
