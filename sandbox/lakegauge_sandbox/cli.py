@@ -87,6 +87,15 @@ def emit(
 
 
 @app.command()
+def call(body: Annotated[str, typer.Argument(metavar="JSON")], as_json: JsonOption = False) -> None:
+    """Call the local stack's function as a Data Integration REST task would, and wait for all its work."""
+    clouds = _clouds()
+    if not (function_id := Project.here().outputs(LOCAL_STACK).get("function_id")):
+        raise LakegaugeError("The local stack is not deployed. Run: lakegauge-sandbox exec -- pulumi up")
+    _report(clouds.call(function_id, body.encode()), as_json)
+
+
+@app.command()
 def tick(as_json: JsonOption = False) -> None:
     """Fire the stack's hourly schedule now, and wait for all the work that it causes."""
     _report(_clouds().tick(), as_json, if_none="No schedule is deployed.")
@@ -121,7 +130,7 @@ def _clouds() -> Any:
     return connect(Project.here(), "clouds")
 
 
-def _report(calls: Sequence[Mapping[str, Any]], as_json: bool, if_none: str) -> None:
+def _report(calls: Sequence[Mapping[str, Any]], as_json: bool, if_none: str = "") -> None:
     if as_json:
         print_json(calls)
     for call in calls:

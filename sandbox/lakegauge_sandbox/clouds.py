@@ -1,7 +1,6 @@
 """All the stand-ins of one project, with the example data in place."""
 
 import shutil
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
@@ -13,10 +12,10 @@ from lakegauge_sandbox import flights
 from lakegauge_sandbox.adw import AdwStandIn
 from lakegauge_sandbox.oci import OciStandIn
 from lakegauge_sandbox.oci.browsing import browse
-from lakegauge_sandbox.oci.events import envelope
-from lakegauge_sandbox.oci.protocol import Json
+from lakegauge_sandbox.oci.events import harvest_ended, task_ended
+from lakegauge_sandbox.oci.protocol import Json, Principal
 from lakegauge_sandbox.oci.scheduler import fire_schedules
-from lakegauge_sandbox.oci.tenancy import CATALOG, DATABASE, TASK, WORKSPACE
+from lakegauge_sandbox.oci.tenancy import COMPARTMENT, DATABASE, WORKSPACE
 from lakegauge_sandbox.on_demand import OnDemand
 from lakegauge_sandbox.plugins.home import install_plugins
 from lakegauge_sandbox.project import Project
@@ -70,28 +69,25 @@ class Clouds:
         self._on_demand.run_sync_jobs()
         return self._calls_caused_by(lambda: fire_schedules(self.oci.tenancy, self.oci.functions))
 
-    def end_task(self, status: str) -> list[Json]:
-        """Emit the event of the example pipeline's task ending now."""
-        run = {
-            "workspaceId": WORKSPACE,
-            "taskKey": TASK,
-            "taskRunKey": str(uuid.uuid4()),
-            "taskStatus": status,
-        }
-        return self.emit(
-            envelope("dataintegration.createtaskrun.end", {"resourceId": WORKSPACE, "additionalDetails": run})
-        )
-
     def append_flights(self, day: date, in_seconds: bool = False) -> int:
         load = flights.flights(day, day)
         self._adw.load(flights.TABLE, flights.with_air_time_in_seconds(load) if in_seconds else load)
         return len(load)
 
+    def call(self, function_id: str, body: bytes) -> list[Json]:
+        """Call a function as a REST task of the example pipeline's workspace."""
+        workspace = Principal("disworkspace", WORKSPACE, COMPARTMENT)
+        return self._calls_caused_by(
+            lambda: self.oci.functions.start(workspace, function_id, body, detached=False)
+        )
+
     def harvest(self, path: str) -> list[Json]:
         """Add an object to the catalog, and emit the event of the harvest that found it."""
         self.oci.catalog.harvest(path)
-        data = {"resourceId": CATALOG, "additionalDetails": {"harvestStatus": "SUCCEEDED"}}
-        return self.emit(envelope("datacatalog.harvestjob.end", data))
+        return self.emit(harvest_ended())
+
+    def end_task(self, status: str) -> list[Json]:
+        return self.emit(task_ended(status))
 
     def catalog(self) -> dict[str, dict[str, str]]:
         return browse(self.oci.client(DataCatalogClient))

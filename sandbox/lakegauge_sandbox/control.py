@@ -54,7 +54,8 @@ def start(project: Project, *, outlive_caller: bool) -> None:
     try:
         while not address_file(project).exists():
             if daemon.poll() is not None:
-                raise LakegaugeError(f"The sandbox did not start. The cause is at the end of {log}.")
+                cause = log.read_text().strip().rpartition("\n")[2]
+                raise LakegaugeError(f"The sandbox did not start: {cause} See {log}.")
             time.sleep(0.05)
     except BaseException:
         end_session(daemon.pid)

@@ -10,11 +10,14 @@ from contextlib import suppress
 from multiprocessing.managers import BaseManager
 from pathlib import Path
 
-from lakegauge_sandbox.clouds import running_clouds
+from lakegauge.extras import needs_extra
 from lakegauge_sandbox.control import address_file
-from lakegauge_sandbox.oci.provider import OciProvider
 from lakegauge_sandbox.processes import interrupt_on_termination
 from lakegauge_sandbox.project import Project
+
+with needs_extra("sandbox"):
+    from lakegauge_sandbox.clouds import running_clouds
+    from lakegauge_sandbox.oci.provider import OciProvider
 
 
 def serve(project: Project, owner: int | None) -> None:

@@ -1,6 +1,8 @@
 """The demo: deploy the local stack, then play a pipeline through the week of the 2013 blizzard."""
 
+import os
 import subprocess
+import sys
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,9 +42,7 @@ WEEK = [
     Night(date(2013, 2, 8), story="A blizzard: the task succeeds, but half the flights never left."),
     Night(date(2013, 2, 9)),
     Night(date(2013, 2, 10)),
-    Night(
-        date(2013, 2, 11), in_seconds=True, story="air_time arrives in seconds. No written check is broken."
-    ),
+    Night(date(2013, 2, 11), in_seconds=True, story="air_time comes in seconds, and breaks no check."),
 ]
 
 console = Console(highlight=False, markup=False)
@@ -54,16 +54,9 @@ def play(project: Project, *, keep: bool) -> None:
     _announce("Starting stand-ins for the clouds and warehouses", "lakegauge-sandbox up")
     control.start(project, outlive_caller=keep)
     try:
-        deployment = _run(project, "Deploying", "pulumi up --yes --policy-pack policies")
-        console.print(
-            "  " + " ".join(deployment.rpartition("Resources:")[2].partition("Duration")[0].split())
-        )
+        _deploy(project)
         first, last = HISTORY
-        _run(
-            project,
-            "Learning from 28 earlier days",
-            f"lakegauge run flights --from {first} --to {last}",
-        )
+        _run(project, "Learning from 28 earlier days", f"lakegauge run flights --from {first} --to {last}")
         _announce(f"What the catalog shows for {ENTITY} after each nightly load")
         clouds = control.connect(project, "clouds")
         _play_week(clouds)
@@ -73,7 +66,7 @@ def play(project: Project, *, keep: bool) -> None:
         raise
     if not keep:
         control.stop(project)
-    _say_what_next(project, keep, time.monotonic() - started)
+    _say_what_next(keep, time.monotonic() - started)
 
 
 def _announce(step: str, command: str = "") -> None:
@@ -82,7 +75,7 @@ def _announce(step: str, command: str = "") -> None:
         console.print(f"  $ {command}", style="dim", soft_wrap=True)
 
 
-def _run(project: Project, step: str, command: str) -> str:
+def _run(project: Project, step: str, command: str) -> None:
     _announce(step, f"lakegauge-sandbox exec -- {command}")
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with (
@@ -92,7 +85,14 @@ def _run(project: Project, step: str, command: str) -> str:
         output, _ = process.communicate()
     if process.returncode:
         raise LakegaugeError(f"`{command}` failed:\n{output}")
-    return output
+
+
+def _deploy(project: Project) -> None:
+    _run(project, "Deploying", "pulumi up --yes --policy-pack policies")
+    resources = [
+        each for each in project.resources(LOCAL_STACK) if each["type"].startswith(("oci:", "pulumi-python:"))
+    ]
+    console.print(f"  {len(resources)} OCI resources were created under the policy pack.")
 
 
 def _play_week(clouds: Any) -> None:
@@ -132,21 +132,20 @@ def _show(night: Night, rows: int, shown: Mapping[str, str]) -> None:
         console.print(Padding(cause, (0, 0, 0, 10), expand=False), style=STYLES[quality])
 
 
-def _say_what_next(project: Project, keep: bool, seconds: float) -> None:
-    _announce(
-        f"Done in {seconds:.0f} s. The sandbox is {'still up' if keep else 'down again'}. To look around:"
-    )
-    steps = {
-        f"ls {project.sandbox.name}/{REPORTS}flights": "each day's HTML report",
-        **({} if keep else {"lakegauge-sandbox demo --keep": "the same, and leaves the sandbox up for:"}),
-        "lakegauge-sandbox catalog": "all that the catalog shows",
-        "lakegauge-sandbox exec -- lakegauge history flights": "every verdict",
-        "lakegauge-sandbox down": "ends the sandbox",
-    }
-    for command, purpose in steps.items():
-        console.print(Text.assemble(f"  {command:53}", (purpose, "dim")), soft_wrap=True)
-    _announce("To deploy for real:")
-    console.print(
-        "  Fill in stacks/Pulumi.dev.yaml, and run: pulumi up --stack dev --policy-pack policies",
-        soft_wrap=True,
-    )
+def _say_what_next(keep: bool, seconds: float) -> None:
+    state = "still up" if keep else "down again"
+    _announce(f"Done in {seconds:.0f} s. The sandbox is {state}. To look around:")
+    _suggest(f"ls .sandbox/{REPORTS}flights", "each day's HTML report")
+    if sys.prefix not in (sys.base_prefix, os.environ.get("VIRTUAL_ENV")):
+        _suggest(f"source {os.path.relpath(sys.prefix)}/bin/activate", "puts the commands on PATH")
+    if not keep:
+        _suggest("lakegauge-sandbox demo --keep", "again, and stays up for:")
+    _suggest("lakegauge-sandbox catalog", "all that the catalog shows")
+    _suggest("lakegauge-sandbox exec -- lakegauge history flights", "every verdict")
+    _suggest("lakegauge-sandbox down", "ends the sandbox")
+    _announce("To deploy for real, fill in stacks/Pulumi.dev.yaml and run:")
+    _suggest("pulumi up --stack dev --policy-pack policies", "")
+
+
+def _suggest(command: str, purpose: str) -> None:
+    console.print(Text.assemble(f"  {command:51} ", (purpose, "dim")), soft_wrap=True)

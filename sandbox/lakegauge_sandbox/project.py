@@ -57,13 +57,16 @@ class Project:
     def state_file(self, stack: str) -> Path:
         return self.backend / ".pulumi" / "stacks" / self.name / f"{stack}.json"
 
-    def outputs(self, stack: str) -> dict[str, Any]:
+    def resources(self, stack: str) -> list[dict[str, Any]]:
         """Read from the backend's file, which is much quicker than starting the CLI."""
-        state = json.loads(self.state_file(stack).read_text())
-        for resource in state["checkpoint"].get("latest", {}).get("resources", []):
-            if resource["type"] == "pulumi:pulumi:Stack":
-                return dict(resource.get("outputs", {}))
-        return {}
+        if not self.state_file(stack).exists():
+            return []
+        checkpoint = json.loads(self.state_file(stack).read_text())["checkpoint"]
+        return list(checkpoint.get("latest", {}).get("resources", []))
+
+    def outputs(self, stack: str) -> dict[str, Any]:
+        roots = [each for each in self.resources(stack) if each["type"] == "pulumi:pulumi:Stack"]
+        return dict(roots[0].get("outputs", {})) if roots else {}
 
     def _setting(self, key: str, default: str) -> object:
         return yaml.safe_load((self.root / "Pulumi.yaml").read_bytes()).get(key, default)

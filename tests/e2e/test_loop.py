@@ -187,6 +187,16 @@ def test_the_sweep_makes_good_what_a_missing_grant_left_undone(project):
     assert project.catalog()[ENTITY]["Data Quality"] == "Warning"
 
 
+def test_a_rest_task_of_the_workspace_is_let_in_and_gated_on_the_verdict(project):
+    project.clouds.append_flights(date(2013, 2, 12))
+    request = json.dumps({"dataset": "flights", "outcome": "success", "gate": True})
+
+    answer = json.loads(project.sandbox("call", request).stdout.splitlines()[0])
+
+    assert answer["ok"]
+    assert project.catalog()[ENTITY]["Data Quality"] == "Passed"
+
+
 def test_destroy_leaves_nothing_green(project):
     project.pulumi("destroy", "--yes", "--skip-preview")
 

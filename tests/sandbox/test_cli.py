@@ -123,6 +123,17 @@ def test_emit_refuses_what_is_no_event(project, tmp_path, text):
     assert "event.json" in project.sandbox("emit", tmp_path / "event.json", code=2).stderr
 
 
+def test_a_call_needs_a_deployed_function(project):
+    assert "not deployed" in project.sandbox("call", "{}", code=2).stderr
+
+
+def test_a_harvest_adds_an_object_and_what_is_above_it(project):
+    project.sandbox("harvest", "Lake/raw/orders")
+
+    assert {"Lake", "Lake/raw", "Lake/raw/orders"} < project.catalog().keys()
+    assert "no path" in project.sandbox("harvest", "Lake//orders", code=2).stderr
+
+
 def test_two_sandboxes_run_side_by_side_and_down_ends_only_its_own(project, other):
     other.sandbox("up")
     assert "up already" in other.sandbox("up").stderr

@@ -12,7 +12,16 @@ from pydantic import Json as JsonText
 from lakegauge_sandbox.oci.applications import Function
 from lakegauge_sandbox.oci.functions import Functions
 from lakegauge_sandbox.oci.protocol import Json, Principal, Strict, invalid
-from lakegauge_sandbox.oci.tenancy import COMPARTMENT, Ocid, Tagged, Tenancy, is_within
+from lakegauge_sandbox.oci.tenancy import (
+    CATALOG,
+    COMPARTMENT,
+    TASK,
+    WORKSPACE,
+    Ocid,
+    Tagged,
+    Tenancy,
+    is_within,
+)
 
 EVENTS_SERVICE = Principal("service", "cloudEvents")
 MOST_RULES = 50
@@ -31,6 +40,17 @@ def envelope(event_type: str, data: Json, compartment_id: str = COMPARTMENT) -> 
         "eventID": str(uuid.uuid4()),
         "extensions": {"compartmentId": compartment_id},
     }
+
+
+def task_ended(status: str) -> Json:
+    """The example pipeline's task ends now."""
+    run = {"workspaceId": WORKSPACE, "taskKey": TASK, "taskRunKey": str(uuid.uuid4()), "taskStatus": status}
+    return envelope("dataintegration.createtaskrun.end", {"resourceId": WORKSPACE, "additionalDetails": run})
+
+
+def harvest_ended() -> Json:
+    data = {"resourceId": CATALOG, "additionalDetails": {"harvestStatus": "SUCCEEDED"}}
+    return envelope("datacatalog.harvestjob.end", data)
 
 
 def matches(condition: object, value: object) -> bool:

@@ -131,7 +131,7 @@ class Functions:
             if current and current.function == function:
                 return current
             if current:
-                current.stop()
+                self._hosts.pop(function_id).stop()
             application = self._tenancy.get(Application, function.application_id)
             environment = {
                 **self._environment_of(Principal("fnfunc", function_id, application.compartment_id)),

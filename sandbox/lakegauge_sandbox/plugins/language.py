@@ -2,6 +2,7 @@
 
 # ruff: noqa: N802  (gRPC names the methods)
 
+import gc
 import os
 import runpy
 import subprocess
@@ -52,4 +53,5 @@ class Launcher(LanguageServer):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # or collecting takes a fifth of the time spent importing the providers' SDKs
     serve_plugin(language_pb2_grpc.add_LanguageRuntimeServicer_to_server, Launcher(sys.argv[-1]))
