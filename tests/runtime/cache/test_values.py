@@ -124,6 +124,7 @@ def test_booleans_dates_and_times_go_there_and_back(world, target, expected):
         ("duckdb", "BLOB", "''", "adw", "empty", None),
         ("duckdb", "VARCHAR", "repeat('é', 2001)", "adw", "too_long", None),
         ("snowflake", "VARCHAR", "repeat('é', 32768)", "redshift", "too_long", None),
+        ("duckdb", "VARCHAR", "'a' || chr(0)", "redshift", "out_of_range", None),
         ("duckdb", "DATE", "'infinity'", "duckdb", "out_of_range", None),
         ("redshift", "TIMESTAMP", "'0044-03-15 00:00:00 BC'", "snowflake", "out_of_range", None),
         ("adw", "NUMBER", "0.12345678906", "duckdb", "digits", Decimal("0.1234567891")),

@@ -74,6 +74,7 @@ class Mover(ABC):
     longest_text: ClassVar[int | None] = None
     """In bytes."""
     holds_empty_text: ClassVar[bool] = True
+    holds_nul: ClassVar[bool] = True
     ddl_commits: ClassVar[bool] = False
     ignores_case: ClassVar[bool] = False
     file_sizes: ClassVar[tuple[float, float]] = (0, float("inf"))

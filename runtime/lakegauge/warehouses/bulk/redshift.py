@@ -73,6 +73,7 @@ class RedshiftMover(Mover):
     settings = ("SET extra_float_digits TO 2",)
 
     longest_text = 65535
+    holds_nul = False
     ignores_case = True
     file_sizes = (5, 6200)
     missing_table_code = "42P01"

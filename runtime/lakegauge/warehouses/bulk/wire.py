@@ -111,6 +111,8 @@ class Wire:
                 yield "empty", f"{self.source.byte_length.format(text=text)} = 0"
             if limits := [mover.longest_text for mover in (self.source, self.target) if mover.longest_text]:
                 yield "too_long", f"{self.source.byte_length.format(text=self._fitted(lane))} > {min(limits)}"
+        if sent.kind is Kind.TEXT and self.source.holds_nul and not self.target.holds_nul:
+            yield "out_of_range", f"{text} LIKE '%' || CHR(0) || '%'"
         if sent.unbounded:
             yield "out_of_range", f"ABS({value}) >= 1E{sent.precision - sent.scale}"
             yield "digits", f"{value} <> ROUND({value}, {sent.scale})"
