@@ -84,11 +84,8 @@ class Runner(Component):
 
     def measure(self, source: Reader, engine: object = None) -> Profile:
         plan, measuring = self.prepare()
-        null_words = self.reader.null_words if self.reader else ()
         with source.open() as scan:
-            measures = measuring.run(
-                scan, null_words, engine or self.engine.engine_client or self.engine.engine_name
-            )
+            measures = measuring.run(scan, engine or self.engine.engine_client or self.engine.engine_name)
         return Profile(plan, measures, dict(self.tags))
 
     def test(self, profile: Profile, reference: Profile | None) -> TestResults | None:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import pandas as pd
 import pyarrow as pa
@@ -42,15 +42,12 @@ def spell_as(labels: pa.Array, data_type: DataType) -> list[str]:
     return [str(given if typed is None else typed) for typed, given in both]
 
 
-def without_null_marks(cells: pa.Array, null_words: Collection[str] = ()) -> pa.Array:
+def without_nans(cells: pa.Array) -> pa.Array:
     """As in pandas, NaN is a missing value."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_decode()
     if pa.types.is_floating(cells.type):
         return _where(pc.invert(pc.is_nan(cells)), cells.cast(pa.float64()))
-    if null_words and _is_text(cells):
-        text = as_text(cells)
-        return _where(pc.invert(pc.is_in(text, pa.array(null_words, pa.string()))), text)
     return cells
 
 
@@ -137,10 +134,6 @@ def _spell_each(cells: pa.Array, spell: Callable[..., str]) -> pa.Array:
 
 def _where(keep: pa.Array, cells: pa.Array) -> pa.Array:
     return pc.if_else(keep, cells, pa.scalar(None, cells.type))
-
-
-def _is_text(cells: pa.Array) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
 def _is_time(cells: pa.Array) -> bool:

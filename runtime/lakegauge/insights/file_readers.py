@@ -1,7 +1,6 @@
 """The readers of files. Native and Dask readers are the same here, since the engine is chosen apart."""
 
 import json
-import os
 from abc import abstractmethod
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
@@ -19,18 +18,24 @@ from lakegauge.readers import FileReader, Reader, open_reader
 from lakegauge.readers.locations import File, find_files
 from lakegauge.spec.sources import FileOptions
 
-NULL_WORDS = (*ConvertOptions().null_values, "<NA>")
-"""Those of pandas 1.5, which ML Insights reads with."""
+
+class _PandasNulls(FileOptions):
+    """The null words of pandas 1.5, which ML Insights reads with, but for Namibia's code."""
+
+    null_values: tuple[str, ...] | None = (*ConvertOptions().null_values, "<NA>")
+
+    @property
+    def na_may_be_a_place(self) -> bool:
+        return True
 
 
 class DataReader(Component):
     @abstractmethod
     def reader(self, schema: Schema) -> Reader: ...
 
-    @property
-    def null_words(self) -> tuple[str, ...]:
-        """The text that stands for a missing value."""
-        return ()
+    def nulls(self) -> FileOptions:
+        """Which cells of a CSV file stand for a missing value."""
+        return _PandasNulls()
 
 
 class _FileDataReader(DataReader):
@@ -54,14 +59,15 @@ class CSVNativeDataReader(_FileDataReader):
     na_values: list[str] = []
     keep_default_na: bool = True
 
-    @property
-    def null_words(self) -> tuple[str, ...]:
-        return "", *self.na_values, *(NULL_WORDS if self.keep_default_na else ())
+    def nulls(self) -> FileOptions:
+        usual = _PandasNulls().null_values if self.keep_default_na else None
+        kind = _PandasNulls if usual and "NA" not in self.na_values else FileOptions
+        return kind(null_values=(*self.na_values, *(usual or ())))
 
     def reader(self, schema: Schema) -> Reader:
         locations, storage_options = self._files()
-        options = FileOptions(format="csv", delimiter=self.sep, as_text=_text_features(schema))
-        return FileReader(locations, options, storage_options)
+        options = {"format": "csv", "delimiter": self.sep, "as_text": _text_features(schema)}
+        return FileReader(locations, self.nulls().model_copy(update=options), storage_options)
 
 
 class JsonlNativeDataReader(_FileDataReader):
@@ -119,18 +125,14 @@ class AnyDataReader(DataReader):
     """A frame, or whatever else lakegauge can read."""
 
     source: Any
-    csv_null_words: tuple[str, ...] = NULL_WORDS
-
-    @property
-    def null_words(self) -> tuple[str, ...]:
-        reader = open_reader(self.source) if isinstance(self.source, str | os.PathLike) else None
-        files = find_files(str(reader.locations)) if isinstance(reader, FileReader) else []
-        return self.csv_null_words if any(file.extension in (".csv", ".tsv") for file in files) else ()
+    in_place_of: InstanceOf[DataReader] | None = None
 
     def reader(self, schema: Schema) -> Reader:
         if not isinstance(reader := open_reader(self.source), FileReader):
             return reader
-        return replace(reader, options=reader.options.model_copy(update={"as_text": _text_features(schema)}))
+        options = reader.options.model_dump(exclude_defaults=True) | {"as_text": _text_features(schema)}
+        nulls = FileOptions() if "null_values" in options else (self.in_place_of or self).nulls()
+        return replace(reader, options=nulls.model_copy(update=options))
 
 
 def _text_features(schema: Schema) -> tuple[str, ...]:

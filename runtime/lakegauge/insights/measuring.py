@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lakegauge.engines import run_folds
 from lakegauge.errors import SpecError, did_you_mean
-from lakegauge.insights.casting import cast, count_types, without_null_marks
+from lakegauge.insights.casting import cast, count_types, without_nans
 from lakegauge.insights.metrics.states import State, add_counts
 from lakegauge.insights.schema import DataType, FeatureType, Schema
 from lakegauge.insights.transformers import ConditionalFeatureMetadata
@@ -49,12 +49,11 @@ class Measuring:
     conditional: Sequence[ConditionalFeatureMetadata]
     folds: Mapping[str, Fold]
     """By their `state_key`."""
-    null_words: Collection[str] = ()
     columns: Sequence[str] = ()
     """The source's."""
 
-    def run(self, scan: Scan, null_words: Collection[str], engine: object) -> Measures:
-        fold = replace(self, null_words=null_words, columns=scan.schema.names)
+    def run(self, scan: Scan, engine: object) -> Measures:
+        fold = replace(self, columns=scan.schema.names)
         fold(scan.schema.empty_table())  # A faulty expression shows itself before any row is read.
         measures: Measures = run_folds(scan, [fold], engine)[0]
         return replace(measures, features=replace(measures.features, snapshot=scan.snapshot))
@@ -77,7 +76,7 @@ class Measuring:
                 cells = pa.nulls(len(batch))
             else:
                 absent.discard(name)  # The schema may declare it too.
-                cells = without_null_marks(feature.expression.evaluate(values, len(batch)))
+                cells = without_nans(feature.expression.evaluate(values, len(batch)))
             typed[name] = _typed(cells, feature.feature_metadata.feature_type)
         table = pa.table({name: cells for name, (cells, _) in typed.items()})
         return Measures(
@@ -89,7 +88,7 @@ class Measuring:
 
     def _cells(self, batch: pa.Table, name: str) -> pa.Array | None:
         column = _find(name, self.columns)
-        return None if column is None else without_null_marks(batch[column].combine_chunks(), self.null_words)
+        return None if column is None else without_nans(batch[column].combine_chunks())
 
     def _operand(self, batch: pa.Table, typed: Mapping[str, tuple[pa.Array, Any]], name: str) -> pa.Array:
         if feature := _find(name, typed):

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import AfterValidator
 
-from lakegauge.insights.casting import as_floats, without_null_marks
+from lakegauge.insights.casting import as_floats, without_nans
 from lakegauge.insights.component import AnyCase, Component
 from lakegauge.insights.expressions import formula
 from lakegauge.insights.schema import FeatureType
@@ -51,7 +51,7 @@ class ConditionalFeatureTransformer(Component):
 
 
 def _series(cells: pa.Array) -> pd.Series:
-    cells = without_null_marks(cells)
+    cells = without_nans(cells)
     if pa.types.is_decimal(cells.type):
         cells = as_floats(cells)
     elif pa.types.is_signed_integer(cells.type):

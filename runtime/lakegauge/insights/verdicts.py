@@ -12,7 +12,7 @@ from lakegauge.gauging.checking import check
 from lakegauge.insights.adw_readers import ADWNativeDataReader
 from lakegauge.insights.builder import Runner
 from lakegauge.insights.config_reader import builder_for
-from lakegauge.insights.file_readers import NULL_WORDS, AnyDataReader
+from lakegauge.insights.file_readers import AnyDataReader
 from lakegauge.insights.profile import Profile, is_insights_profile
 from lakegauge.insights.profile_readers import LocalProfileReader
 from lakegauge.insights.suites.results import TestResult, TestStatus
@@ -81,9 +81,7 @@ def _runner(config: Mapping[str, Any], warehouse: Warehouse | None) -> Runner:
 
 
 def _reading(runner: Runner, source: object) -> Runner:
-    null_words = runner.reader and runner.reader.null_words
-    reader = AnyDataReader(source=source, csv_null_words=null_words or NULL_WORDS)
-    return runner.model_copy(update={"reader": reader})
+    return runner.model_copy(update={"reader": AnyDataReader(source=source, in_place_of=runner.reader)})
 
 
 def _reference(runner: Runner, baseline: object, engine: object) -> Profile:

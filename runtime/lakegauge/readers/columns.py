@@ -1,4 +1,4 @@
-"""Naming columns, and comparing one with a time."""
+"""Naming columns, widening their types, and comparing one with a time."""
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
@@ -20,6 +20,11 @@ def distinct_names(names: Iterable[str]) -> list[str]:
             unused = f"{name}_{repeat}"
         taken[unused] = None
     return list(taken)
+
+
+def widest(*kinds: pa.DataType) -> pa.DataType:
+    """The type that holds the values of all. Arrow raises if there is none."""
+    return pa.unify_schemas([pa.schema({"": kind}) for kind in kinds], promote_options="permissive")[0].type
 
 
 def as_bound(moment: datetime | None, column: pa.Field) -> date | None:

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
 
 import pyarrow as pa
 
 from lakegauge.errors import SourceError
+from lakegauge.readers.columns import widest
 from lakegauge.readers.locations import File, StorageOptions, find_files
 from lakegauge.readers.parquet import scan_parquet
 from lakegauge.readers.scan import Partition, Range, Reader, Scan
@@ -43,10 +45,11 @@ class FileReader(Reader):
     options: FileOptions = field(default_factory=FileOptions)
     storage_options: StorageOptions = field(default=None, repr=False)
     """For s3fs; for OCI, `config`, `profile`, `signer` and `region`."""
+    deadline: datetime | None = None
 
     @contextmanager
     def open(self) -> Iterator[Scan]:
-        files = self._files()
+        files = [replace(file, deadline=self.deadline) for file in self._files()]
         scans = _SCANNERS[self.options.format or _format_of(files[0])](files, self.options)
         if not any(scan.schema.names for scan in scans):
             raise _empty(files[0].url)
@@ -62,6 +65,9 @@ class FileReader(Reader):
             rows=sum(scan.rows or 0 for scan in scans),
             ranges=partial(_ranges, scans, folders),
         )
+
+    def until(self, deadline: datetime) -> Reader:
+        return Reader.until(replace(self, deadline=deadline), deadline)
 
     def probe(self) -> None:
         _format_of(self._files()[0])
@@ -137,9 +143,7 @@ def _common_schema(
 def _wider(name: str, known: pa.DataType, other: pa.DataType, file: File) -> pa.DataType:
     plain = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in (known, other)]
     try:
-        return pa.unify_schemas([pa.schema({name: kind}) for kind in plain], promote_options="permissive")[
-            0
-        ].type
+        return widest(*plain)
     except pa.ArrowException:
         raise SourceError(
             f"The column {name!r} is {other} in {file.url}, but {known} in the files before it. "

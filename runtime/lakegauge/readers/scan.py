@@ -103,6 +103,9 @@ class _Adjusted(Reader):
     def probe(self) -> None:
         self.reader.probe()
 
+    def until(self, deadline: datetime) -> Reader:
+        return replace(self, reader=self.reader.until(deadline))
+
 
 def _stepped(partition: Partition, step: Step) -> Iterator[pa.RecordBatch]:
     yield from map(step, partition())

@@ -51,6 +51,10 @@ class FileOptions(Model):
     as_text: bool | tuple[str, ...] = False
     """All columns, or these, stay just as they are typed. Only given `null_values` are null in them."""
 
+    @property
+    def na_may_be_a_place(self) -> bool:
+        return self.null_values is None
+
     def keeps_as_text(self, column: str) -> bool:
         if isinstance(self.as_text, bool):
             return self.as_text

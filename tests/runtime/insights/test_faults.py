@@ -284,10 +284,19 @@ def test_an_error_gives_its_reason():
     assert "no reference profile" in json.dumps(results.to_json())
 
 
-def test_na_can_be_a_country(tmp_path):
-    reader = csv_reader(tmp_path, "x,y\nNA,1\nIT,2\n,3\n", keep_default_na=False)
+@pytest.mark.parametrize(
+    ("other", "options", "values"),
+    [
+        ("IT", {}, ["IT", "NA"]),
+        ("IT", {"na_values": ["NA"]}, ["IT"]),
+        ("Italy", {}, ["Italy"]),
+        ("Italy", {"keep_default_na": False}, ["Italy", "NA"]),
+    ],
+)
+def test_na_can_be_a_country(tmp_path, other, options, values):
+    reader = csv_reader(tmp_path, f"x,y\nNA,1\n{other},2\n,3\n", **options)
     found = figures(run_file(tmp_path, reader=reader, input_schema=schema(x="string")).profile)
-    assert (found["TopKFrequentElements"][0], found["Count"][1]) == (["IT", "NA"], 1)
+    assert (found["TopKFrequentElements"][0], found["Count"][1]) == (values, 3 - len(values))
 
 
 def test_inference_knows_booleans_flags_and_dates(tmp_path):

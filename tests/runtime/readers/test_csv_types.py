@@ -25,6 +25,8 @@ def column(saved):
         (["9223372036854775808", "1"], pa.decimal128(38, 0), [2**63, 1]),
         (["12345678901234567.89", "1"], pa.decimal128(38, 2), [Decimal("12345678901234567.89"), 1]),
         (["1.5", ".5", "2", "1e-3", "2.5E3", "-Inf"], "double", [1.5, 0.5, 2, 0.001, 2500, -math.inf]),
+        (["1.5", "2E3", "10e3"], "double", [1.5, 2000, 10_000]),
+        (["1e300", "1"], "double", [1e300, 1]),
         (["1,234,567", "12,34,567", "1'000", "1\u00a0000"], "int64", [1234567, 1234567, 1000, 1000]),
         (["1.234,5", "0,25"], "double", [1234.5, 0.25]),
         (["(1,200.50)", "5-", "−7", "$3", "-$4"], "double", [-1200.5, -5, -7, 3, -4]),
@@ -67,6 +69,8 @@ def test_a_column_gets_the_type_that_holds_its_cells(column, cells, kind, values
     [
         ["007", "12"],
         ["0E0", "0E8", "1E5"],
+        ["1E5", "12e3", "12"],
+        ["0E0", "1.5"],
         ["0x1F", "12"],
         ["+447700900123"],
         ["555 010 999"],
@@ -114,6 +118,20 @@ def test_a_late_value_changes_the_type_and_loses_no_row(saved, caplog):
     assert table.schema.types == ["string", "double", "int64"]
     assert (len(table), table[-1:].to_pylist()) == (rows + 1, [{"word": "ten", "half": 0.5, "blank": 7}])
     assert "'word' is read as text" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("others", "options", "value"),
+    [
+        ("US FR ZA", "", "NA"),
+        ("EMEA APAC", "", "NA"),
+        ("US FR ZA", "&null_values=NA", None),
+        ("CA NY TX GA", "", None),
+        ("MALE FEMALE", "", None),
+    ],
+)
+def test_na_is_a_place_among_places(column, others, options, value):
+    assert column("NA", "N/A", *others.split(), options=options)[:2].to_pylist() == [value, None]
 
 
 def test_null_words_can_be_replaced_and_columns_kept_as_typed(column):

@@ -4,7 +4,7 @@ import io
 import lzma
 import os
 import zipfile
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +14,7 @@ from lakegauge.cloud.aws import AwsKeys
 from lakegauge.errors import SourceError, SpecError
 from lakegauge.readers import declared_reader, open_reader
 from lakegauge.spec.sources import Source
+from lakegauge.warehouses import DeadlineError
 from lakegauge_sandbox.aws import ADMIN, AwsStandIn
 from lakegauge_sandbox.given_secrets import GivenSecrets
 from lakegauge_sandbox.oci import OciStandIn
@@ -179,3 +180,11 @@ def test_a_forbidden_object_is_not_called_absent(tmp_path, monkeypatch):
             monkeypatch.setenv(name, value)
         with pytest.raises(SourceError, match="the grant 'read objects' is missing"):
             read(f"oci://private@{NAMESPACE}/a.csv")
+
+
+@pytest.mark.parametrize("text", ["day\n2024-01-31\n", '{"day": "2024-01-31"}\n'])
+def test_a_deadline_ends_the_pass_that_finds_the_types(tmp_path, text):
+    (tmp_path / "days").write_text(text)
+    reader = open_reader(tmp_path / "days").within("day", None, None).until(datetime.now(UTC))
+    with pytest.raises(DeadlineError), reader.open():
+        pass

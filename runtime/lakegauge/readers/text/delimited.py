@@ -26,6 +26,7 @@ from lakegauge.readers.text.survey import (
     trimmed,
 )
 from lakegauge.spec.sources import FileOptions
+from lakegauge.warehouses.contract import require_time_left
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +35,9 @@ def scan_delimited(files: Sequence[File], options: FileOptions) -> list[Scan]:
     """Each file has its own layout, but a column has one type, which fits its cells in all of them."""
     sheets = list(_sheets(files, options))
     surveys = {
-        name: ColumnSurvey(spellings_for(options), options.null_values)
+        name: ColumnSurvey(() if options.keeps_as_text(name) else spellings_for(options), options.null_values)
         for sheet in sheets
         for name in sheet.names
-        if not options.keeps_as_text(name)
     }
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         row_counts = [sheet.survey(surveys, pool) for sheet in sheets]
@@ -45,9 +45,13 @@ def scan_delimited(files: Sequence[File], options: FileOptions) -> list[Scan]:
     has_semicolons = any(sheet.layout.syntax.delimiter == ";" for sheet in sheets)
     conversions = conclude(surveys, usual=[] if has_semicolons else [Numbers(".")])
     as_typed = () if options.null_values is None else ("", *options.null_values)
-    verbatim = Conversion(pa.string(), as_typed, verbatim=True)
+    for name, survey in surveys.items():
+        if options.keeps_as_text(name):
+            conversions[name] = Conversion(pa.string(), as_typed, verbatim=True)
+        if options.na_may_be_a_place and survey.names_places():
+            conversions[name] = conversions[name].sparing("NA")
     scans = {
-        sheet.file.url: sheet.scan({name: conversions.get(name, verbatim) for name in sheet.names}, rows)
+        sheet.file.url: sheet.scan({name: conversions[name] for name in sheet.names}, rows)
         for sheet, rows in zip(sheets, row_counts, strict=True)
     }
     return [scans.get(file.url, Scan(pa.schema([]), [])) for file in files]
@@ -82,10 +86,7 @@ class _Sheet:
             last = batch.column(len(self.names) - 1)
             short_rows += last.null_count if len(self.names) > 1 else pc.equal(trimmed(last), "").true_count
             suspect = suspect or self._is_suspect(batch)
-            columns = dict(zip(self.names, batch.columns, strict=False))
-            pending = [pool.submit(surveys[name].add, columns[name]) for name in columns.keys() & surveys]
-            for column in pending:
-                column.result()
+            list(pool.map(ColumnSurvey.add, [surveys[name] for name in self.names], batch.columns))
         if suspect:
             require_well_formed(self.file, self.encoding, self.layout)
         for remark in self.layout.remarks:
@@ -119,6 +120,7 @@ class _Sheet:
         """Less empty rows, comments, and the header again, as it comes in files joined end to end."""
         left_out = 0
         for batch in read_cells(self.file, self.encoding, self.layout):
+            require_time_left(self.file.deadline)
             left_out += len(batch)
             if batch.num_columns > 1:
                 batch = _without_comments(_without(batch, [""] * batch.num_columns))

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 import pyarrow as pa
 
 from lakegauge.errors import SourceError
+from lakegauge.readers.columns import widest
 from lakegauge.readers.locations import File
 from lakegauge.readers.scan import Scan
 from lakegauge.readers.text.cells import open_text
@@ -18,6 +19,7 @@ from lakegauge.readers.text.numbers import Numbers
 from lakegauge.readers.text.survey import ColumnSurvey, Conversion, conclude, normalized, spellings_for
 from lakegauge.readers.text.times import Times
 from lakegauge.spec.sources import FileOptions
+from lakegauge.warehouses.contract import require_time_left
 
 log = logging.getLogger(__name__)
 
@@ -89,8 +91,7 @@ def _common_type(known: pa.DataType | None, array: pa.Array | None) -> pa.DataTy
     if known is None or array is None:
         return None
     try:
-        schemas = [pa.schema({"": kind}) for kind in (known, array.type)]
-        return pa.unify_schemas(schemas, promote_options="permissive")[0].type
+        return widest(known, array.type)
     except pa.ArrowException:
         return None
 
@@ -107,6 +108,7 @@ def _in_type(values: list[Any], kind: pa.DataType) -> pa.Array:
 def _blocks(file: File, encoding: str) -> Iterator[tuple[int, Columns]]:
     with open_text(file, encoding) as text:
         for records in _records(file, text):
+            require_time_left(file.deadline)
             if not all(isinstance(record, dict) for record in records):
                 raise SourceError(f'{file.url} must hold objects, such as {{"id": 1}}: one for each row.')
             names = dict.fromkeys(chain.from_iterable(records))

@@ -15,6 +15,11 @@ Cells = Sequence[str]
 _LONGEST_PREAMBLE = 30
 _NUMBER = re.compile(r"(?i)[-+(]?[$€£]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|nan|inf)\)?")
 _DATE = re.compile(r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{1,4}([ T].*)?")
+_UNIT = re.compile(
+    r"[(\[].{1,14}[)\]]|:?-{3,}:?|[^/]{0,8}[%‰°µ$€£¥²³][^/]{0,8}|[^\W\d]{1,5}/\w{1,5}"
+    r"|[kMGmcn]?(m[23]?|g|s|[lL]|W|Wh|V|A|Hz|Pa|J|N|B|bar|mol)|hPa|[CFKthd]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD"
+    r"|(?i:ppm|rpm|mph|psi|ft|lbs?|oz|pcs|min|sec|(unit|count|year|month|day|hour|minute|second|degree)s?)"
+)
 
 
 @dataclass(frozen=True)
@@ -70,13 +75,15 @@ def _table_start(rows: Sequence[Row]) -> int:
     [(reach, _)] = Counter(map(_reach, reversed(table))).most_common(1)
     is_full = [_filled(cells) > reach / 2 and not _is_comment(cells, width) for cells in table]
     start = is_full.index(True) if any(is_full) else 0
+    # Export details come as a key and a value, so two cells alone do not show a header.
+    is_headed = width > 2 and _filled(table[start]) == width and _heads_values(table, start)
     for index in range(start + 1, min(start + _LONGEST_PREAMBLE, len(rows) - 1)):
         if width > 2 and len(table[index]) == width == len(table[start]) and _is_data(table, start, index):
             break
-        above = rows[index - 1]
+        above, row, below = rows[index - 1 : index + 2]
         stands_out = (
-            rows[index].lines_before > above.last_line
-            or _filled(table[index]) > _filled(above.cells)
+            (not is_headed and _are_apart(above, row) and not _are_apart(row, below))
+            or _filled(row.cells) > max(map(_filled, table[start:index]))
             or above.cells[0].startswith(("# ", "```"))
         )
         if stands_out and is_full[index] and table[index] != table[start] and _heads_values(table, index):
@@ -85,6 +92,10 @@ def _table_start(rows: Sequence[Row]) -> int:
         # What came before is then no title, but a header with gaps or the first rows of data.
         return next((index for index in range(start) if len(table[index]) == width > 1), start)
     return start
+
+
+def _are_apart(above: Row, below: Row) -> bool:
+    return below.lines_before > above.last_line
 
 
 def _is_data(table: Sequence[Cells], header: int, index: int) -> bool:
@@ -159,12 +170,12 @@ def _has_row_names(rows: Sequence[Cells]) -> bool:
 
 
 def _is_units(cells: Cells, below: Sequence[Cells]) -> bool:
-    """Short words above the numbers, and nothing but blanks or brackets elsewhere."""
+    """Units above the numbers, and nothing but blanks or brackets elsewhere. Other words are data."""
     typed = _typed_columns(below)
     words = {position: cell for position, cell in enumerate(cells) if _kind(cell)}
     return (
         bool(words.keys() & typed.keys())
-        and all(_kind(word) == "text" and len(word) <= 16 for word in words.values())
+        and all(_kind(word) == "text" and _UNIT.fullmatch(word) for word in words.values())
         and all(position in typed or word[0] in "([" for position, word in words.items())
         and len(cells) > 1
     )

@@ -11,14 +11,19 @@ from lakegauge.readers.text.spellings import Evidence, Spelling, all_match, cast
 _CURRENCIES = "$€£¥₹"
 _FIXED_SPACES = "\u00a0\u202f\u2009"  # not the plain space, which parts the digits of phone numbers
 
-# A leading zero, a phone number's plus, or an E with neither point nor sign (0E0) marks a code.
+# A leading zero, a phone number's plus, or a zero before an exponent (0E0) marks a code.
 _WHOLE = r"(0|[1-9]\d*)"
 _SMALL_INTEGER = r"-?(0|[1-9]\d{0,12})"
+_BARE_POWER = r"-?[1-9]\d*[eE]\d{1,3}"
 _NUMBER = (
     rf"-?{_WHOLE}|\+{_WHOLE}\.\d*|\+(0|[1-9]\d{{0,6}})|-?{_WHOLE}\.\d*|[-+]?\.\d+"
-    rf"|[-+]?({_WHOLE}\.\d*|\.\d+)[eE][-+]?\d{{1,3}}|[-+]?{_WHOLE}[eE][-+]\d{{1,3}}|-?[1-9]e\d{{1,2}}"
+    rf"|[-+]?({_WHOLE}\.\d*|\.\d+)[eE][-+]?\d{{1,3}}|[-+]?{_WHOLE}[eE][-+]\d{{1,3}}|{_BARE_POWER}"
     r"|[-+]?(?i:nan|inf|infinity)"
 )
+
+
+def _any_match(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.match_substring_regex(cells, pattern).true_count)
 
 
 class _Seen(NamedTuple):
@@ -27,6 +32,9 @@ class _Seen(NamedTuple):
     """The most digits after a decimal mark, or -1 if no cell has one."""
     floating: bool = False
     """An exponent, NaN or infinity."""
+    maybe_codes: bool = False
+    """Such as 1E5, which is a number only beside fractions or signed exponents."""
+    signed_exponents: bool = False
     beyond_int64: bool = False
     currencies: frozenset[str] = frozenset()
 
@@ -50,13 +58,15 @@ class Numbers(Spelling):
             largest=0 if floating else largest,
             decimals=-1 if decimals is None else decimals,
             floating=floating,
+            maybe_codes=floating and _any_match(plain, r"^-?(\d+E|\d\d+e)\d"),
+            signed_exponents=floating and _any_match(plain, "[eE][-+]"),
             beyond_int64=largest > 9e18 and not casts(plain, pa.int64()),
             currencies=frozenset(sign for sign in signs if pc.match_substring(cells, sign).true_count),
         )
 
     def type_for(self, evidence: Evidence) -> pa.DataType | None:
         seen = _Seen(*evidence)
-        if len(seen.currencies) > 1:
+        if len(seen.currencies) > 1 or (seen.maybe_codes and seen.decimals < 0 and not seen.signed_exponents):
             return None
         if seen.floating:
             return pa.float64()

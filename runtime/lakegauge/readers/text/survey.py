@@ -4,11 +4,12 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lakegauge.readers.text.codes import Codes
 from lakegauge.readers.text.numbers import Numbers
 from lakegauge.readers.text.spellings import Booleans, ClockTimes, Evidence, Spelling, all_match, merged
 from lakegauge.readers.text.times import Times
@@ -23,6 +24,7 @@ PLACEHOLDERS = (
     *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
 )
 
+_PROBE_CELLS = 4_096
 _LOOKS_TYPED = r"^([-+]?[\d,]*\.?\d+|\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{4}.*)$"
 _SERIAL_DATE = r"[2-5]\d{4}([.,]\d+)?"  # the days from 1900 to a date between 1954 and 2064
 _DATE_NAME = re.compile(r"(?i)(^|[^a-z])(date|day|time|timestamp|at|on)$|^date")
@@ -41,6 +43,15 @@ class Conversion:
     def __call__(self, cells: pa.Array) -> pa.Array:
         if pa.types.is_null(self.type):
             return pa.nulls(len(cells))
+        if self.spelling is not None and _repeat(cells):
+            encoded = cells.dictionary_encode()
+            return self._convert(encoded.dictionary).take(encoded.indices)
+        return self._convert(cells)
+
+    def sparing(self, word: str) -> "Conversion":
+        return replace(self, null_words=tuple(other for other in self.null_words if other != word))
+
+    def _convert(self, cells: pa.Array) -> pa.Array:
         cells = nulled(cells if self.verbatim else trimmed(cells), self.null_words)
         if self.spelling is not None:
             return self.spelling.parse(cells, self.type)
@@ -54,18 +65,21 @@ class ColumnSurvey:
         self._null_words = NULL_WORDS if null_words is None else ("", *null_words)
         self._placeholders = PLACEHOLDERS if null_words is None else ()
         self._evidence: dict[Spelling, Evidence] = dict.fromkeys(spellings, ())
+        self._codes = Codes()
         self._has_words = self._has_values = False
         self.doubt: str | None = None
         """Why a column that looks typed is text."""
         self.in_serial_range = True
 
     def add(self, cells: pa.Array) -> None:
-        if not self._evidence:
+        if not (self._evidence or self._codes.are_possible):
             return
-        cells = trimmed(cells)
+        cells = trimmed(cells.unique() if _repeat(cells) else cells)
         values = nulled(cells, (*self._null_words, *self._placeholders)).drop_null()
         self._has_words = self._has_words or nulled(cells, self._null_words).null_count < len(cells)
         if len(values):
+            self._codes.add(values)
+        if len(values) and self._evidence:
             found = {spelling: spelling.examine(values) for spelling in self._evidence}
             self._evidence = {
                 spelling: merged(self._evidence[spelling], new)
@@ -83,6 +97,9 @@ class ColumnSurvey:
 
     def rests_on_convention(self) -> bool:
         return any(spelling.rests_on_convention(self._evidence[spelling]) for spelling in self.readings())
+
+    def names_places(self) -> bool:
+        return self._codes.are_places()
 
     def conversion(self, spelling: Spelling | None) -> Conversion:
         if spelling is not None:
@@ -154,6 +171,11 @@ def normalized(cells: pa.Array) -> pa.Array:
         return cells
     texts = pc.replace_substring(cells, "\xa0", " ").to_pylist()
     return pa.array([text and unicodedata.normalize("NFC", text) for text in texts], pa.string())
+
+
+def _repeat(cells: pa.Array) -> bool:
+    """Whether it pays to work on the distinct cells alone."""
+    return len(cells) > _PROBE_CELLS and len(cells[:_PROBE_CELLS].unique()) < _PROBE_CELLS / 2
 
 
 def _doubt_about(values: pa.Array, typed_so_far: bool) -> str | None:

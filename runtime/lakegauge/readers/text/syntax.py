@@ -102,6 +102,16 @@ def _regularity(syntax: Syntax, sample: str) -> float:
     if widths[0] == 1:
         table = rows[widths.index(width) :]
         is_decimal_commas = all(re.fullmatch(r"-?[\d.]+(,\d+)?", ",".join(cells)) for cells in rows[1:])
-        if agreeing < 2 or sum(len(cells) == 1 for cells in table) > agreeing / 2 or is_decimal_commas:
+        is_ragged = agreeing < 2 or sum(len(cells) == 1 for cells in table) > agreeing / 2
+        # Unlike a title, a column's name is a single word in lower case, with its values right below.
+        is_named = (
+            widths[1] > 1 and re.fullmatch(r"[a-z_]\w*", rows[0][0]) and not any(map(_has_number, rows))
+        )
+        if is_ragged or is_decimal_commas or is_named:
             return 0
-    return agreeing / len(widths) * (1 - 1 / (4 * width))
+    is_flawless = agreeing == len(widths)  # so the header agrees too, which marks within values never do
+    return is_flawless + agreeing / len(widths) * (1 - 1 / (4 * width))
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(cell[:1].isdigit() for cell in cells)

@@ -1,0 +1,43 @@
+"""Telling when `NA` is Namibia or North America, and no missing value."""
+
+import pyarrow as pa
+
+from lakegauge.readers.text.spellings import all_match
+
+_COUNTRIES = """
+    AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR BS BT BV BW
+    BY BZ CA CC CD CF CG CH CI CK CL CM CN CO CR CU CV CW CX CY CZ DE DJ DK DM DO DZ EC EE EG EH ER ES ET FI
+    FJ FK FM FO FR GA GB GD GE GF GG GH GI GL GM GN GP GQ GR GS GT GU GW GY HK HM HN HR HT HU ID IE IL IM IN
+    IO IQ IR IS IT JE JM JO JP KE KG KH KI KM KN KP KR KW KY KZ LA LB LC LI LK LR LS LT LU LV LY MA MC MD ME
+    MF MG MH MK ML MM MN MO MP MQ MR MS MT MU MV MW MX MY MZ NA NC NE NF NG NI NL NO NP NR NU NZ OM PA PE PF
+    PG PH PK PL PM PN PR PS PT PW PY QA RE RO RS RU RW SA SB SC SD SE SG SH SI SJ SK SL SM SN SO SR SS ST SV
+    SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG UM US UY UZ VA VC VE VG VI VN VU WF WS YE
+    YT ZA ZM ZW
+"""  # ISO 3166-1
+_REGIONS = "AN AP EU OC UK XK AMER ANZ APAC APJ ASIA DACH EMEA LATAM MEA MENA ROW"
+_PLACES = frozenset(f"{_COUNTRIES} {_REGIONS}".split())
+_MOST_CODES = 1_000
+
+
+class Codes:
+    """A column's distinct values, for as long as they are few and short."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] | None = set()
+
+    @property
+    def are_possible(self) -> bool:
+        return self._seen is not None
+
+    def add(self, values: pa.Array) -> None:
+        if self._seen is None:
+            return
+        distinct = values.unique() if all_match(values, r"[A-Z][A-Za-z\d]{1,7}") else None
+        if distinct is None or len(distinct) + len(self._seen) > _MOST_CODES:
+            self._seen = None
+        else:
+            self._seen.update(distinct.to_pylist())
+
+    def are_places(self) -> bool:
+        """Nearly all must be, since half of the codes of US states are also those of countries."""
+        return bool(self._seen and len(self._seen & _PLACES) >= 0.8 * len(self._seen))
