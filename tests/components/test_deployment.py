@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import zipfile
@@ -41,6 +42,14 @@ def deployed(project):
     )
     project.pulumi(*UP, *POLICIES)
     return project
+
+
+@pytest.fixture
+def account():
+    """Where a user's own account would be."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        yield listener
 
 
 def edit_spec(project, change):
@@ -87,7 +96,7 @@ def test_the_pack_stops_someone_elses_program_at_its_first_preview(project):
     assert "Here its application has no enabled log" not in shown
 
 
-def test_outside_the_sandbox_the_local_stack_stops_before_any_provider_starts(project, tmp_path):
+def test_outside_the_sandbox_the_local_stack_stops_before_any_provider_starts(project, account, tmp_path):
     """Its user has other credentials. Pulumi has only a language host, so no plugin could call out."""
     (tmp_path / "key.pem").touch()
     (tmp_path / "config").write_text(
@@ -98,7 +107,7 @@ def test_outside_the_sandbox_the_local_stack_stops_before_any_provider_starts(pr
     environment = {
         "HOME": str(tmp_path),
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
-        "LAKEGAUGE_OCI_ENDPOINT": "http://127.0.0.1:9",
+        "LAKEGAUGE_OCI_ENDPOINT": f"http://127.0.0.1:{account.getsockname()[1]}",
         "OCI_CONFIG_FILE": str(tmp_path / "config"),
         "PULUMI_BACKEND_URL": tmp_path.as_uri(),
         "PULUMI_CONFIG_PASSPHRASE": PASSPHRASE,
@@ -118,6 +127,8 @@ def test_outside_the_sandbox_the_local_stack_stops_before_any_provider_starts(pr
     assert "Traceback" not in done.stdout
     made = json.loads(pulumi("stack", "export").stdout)["deployment"]["resources"]
     assert [one["type"] for one in made] == ["pulumi:pulumi:Stack"]
+    with pytest.raises(BlockingIOError):
+        account.accept()
 
 
 def test_a_rotated_password_and_wallet_file_update_in_place(deployed):
