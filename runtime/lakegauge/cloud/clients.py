@@ -88,7 +88,7 @@ def _find_credentials() -> tuple[Mapping[str, Any], Any]:
 
 def call(request: Callable[[], T], *, to: str, grant: str) -> T:
     """Make a request that is safe to repeat. `to` says what it does, and `grant` what allows it."""
-    return retrying(TransientError, attempts=10)(call_once, request, to, grant)
+    return retrying(TransientError, attempts=10)(lambda: call_once(request, to, grant))
 
 
 def pages(request: Callable[..., Any], *, to: str, grant: str) -> Iterator[Any]:
