@@ -114,7 +114,9 @@ def _why_no_value(column: Column) -> str:
         return "a sensitive column keeps only counts"
     if not column.finite:
         return "the column has no values"
-    return f"{wording.counted(column.finite, f'{column.type.kind} value')} like these give no such figure"
+    if column.type.is_number:
+        return "the figure is undefined for these values"
+    return f"a column of type {column.type.kind} has no such figure"
 
 
 def _fresh(check: Check, limit: timedelta, column: Column, now: datetime) -> Finding:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakegauge.checks import wording
+from lakegauge.checks.claims import position
 from lakegauge.checks.names import is_calendar, is_id
 from lakegauge.metrics import Column, Profile
 
@@ -54,17 +55,25 @@ def _listed_values(name: str, column: Column) -> Iterator[Suggestion]:
 def _completeness(name: str, column: Column) -> Iterator[Suggestion]:
     share = column.nulls / column.rows
     # Nulls come in bursts, so one load says little about the next, and a small one less.
-    limit = math.ceil(20 * (3 * share + (0.15 if share else 0.05) + 5 / column.rows)) / 20
+    limit = math.ceil(20 * (3 * share + (0.15 if share else 0.05) + min(15 / column.rows, 0.25))) / 20
     if limit <= 0.5 and not is_calendar(name):
         yield Suggestion({"column": name, "null_share": {"max": limit}}, f"{wording.percent(share)} are null")
 
 
 def _sign(name: str, column: Column) -> Iterator[Suggestion]:
-    if column.type.is_number and column.finite == column.count >= _ENOUGH_ROWS and column.min is not None:
-        low, middle = column.distribution()[0][0], float(column.quantile(0.5))  # type: ignore[arg-type]
-        if low >= 0 and middle > 0 and not is_id(name) and not is_calendar(name):
-            check = {"column": name, "between": [0, None], "severity": "warning"}
-            yield Suggestion(check, f"the lowest is {wording.shown(column.min)}")
+    """Values that merely happen to be above zero, as winter temperatures may, are left alone."""
+    if (
+        not column.moments
+        or not column.finite == column.count >= _ENOUGH_ROWS
+        or is_id(name)
+        or is_calendar(name)
+    ):
+        return
+    piled_on_zero = (column.moments.skewness or 0) > 1
+    far_above_zero = (column.mean or 0) > 10 * (column.stddev or 0)
+    if position(column.min) >= 0 and (piled_on_zero or far_above_zero):
+        check = {"column": name, "between": [0, None], "severity": "warning"}
+        yield Suggestion(check, f"the lowest is {wording.shown(column.min)}")
 
 
 def _round_down(number: float) -> int:

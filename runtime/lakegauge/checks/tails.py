@@ -14,6 +14,9 @@ def chi_square_tail(statistic: float, degrees: int) -> float:
         return 1.0
     if math.isinf(statistic):
         return 0.0
+    if degrees > _LARGEST_EXACT_SUM:  # Wilson and Hilferty: the cube root is all but normal
+        variance = 2 / (9 * degrees)
+        return math.erfc((math.cbrt(statistic / degrees) - 1 + variance) / math.sqrt(2 * variance)) / 2
     half, odd = statistic / 2, degrees % 2
     powers = (step + odd / 2 for step in range(degrees // 2))
     terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)

@@ -55,6 +55,10 @@ def test_measures_of_numbers_equal_scipys(digits):
     assert drift(before, after).measures == pytest.approx(expected, rel=1e-4)
 
 
+def test_chi_square_tail_of_a_huge_table():
+    assert chi_square_tail(2.5001e9, 2_500_000_000) == pytest.approx(stats.chi2.sf(2.5001e9, 2.5e9), rel=1e-6)
+
+
 def test_measures_of_categories_equal_scipys_redacted_or_not():
     now, then = [50, 30, 4], [200, 300, 9]
     after, before = (profile_of(x=np.repeat(list("abc"), counts)) for counts in (now, then))

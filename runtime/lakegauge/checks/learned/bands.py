@@ -88,7 +88,7 @@ def _band(past: Sequence[Point], now: Point, least: float) -> Band:
     usual_noise = median(point.noise for point in past)
     noise = math.hypot(max(now.noise, usual_noise), usual_noise / math.sqrt(len(past)))
     # A spread that is learned from few loads may be far too small, as Student's t knows.
-    unexplained = math.sqrt(max(best.spread**2 - usual_noise**2, 0)) * (1 + (12 / len(past)) ** 2)
+    unexplained = math.sqrt(max(best.spread**2 - usual_noise**2, 0)) * min(1 + (12 / len(past)) ** 2, 3)
     reach = math.hypot(least, SIGMAS * noise, SIGMAS * unexplained)
     return Band(min(centres) - reach, max(centres) + reach, best.basis)
 
