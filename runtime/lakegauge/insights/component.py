@@ -35,7 +35,9 @@ def look_up(name: object, table: Mapping[str, T], kind: str) -> T:
 
 
 class Component(BaseModel):
-    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True, arbitrary_types_allowed=True, hide_input_in_errors=True, coerce_numbers_to_str=True
+    )
 
     def __init__(self, /, *in_order: Any, **params: Any) -> None:
         name, fields = type(self).__name__.lstrip("_"), type(self).model_fields

@@ -16,7 +16,7 @@ from lakegauge.insights.data_sources import DataSource, FileUrlDataSource, Locat
 from lakegauge.insights.schema import Schema, TimeFormat
 from lakegauge.readers import FileReader, Reader, open_reader
 from lakegauge.readers.locations import File, find_files
-from lakegauge.spec.sources import FileOptions
+from lakegauge.spec.sources import Encoding, FileOptions
 
 
 class _PandasNulls(FileOptions):
@@ -56,6 +56,7 @@ class _FileDataReader(DataReader):
 
 class CSVNativeDataReader(_FileDataReader):
     sep: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    encoding: Encoding = "utf-8"
     na_values: list[str] = []
     keep_default_na: bool = True
 
@@ -66,8 +67,8 @@ class CSVNativeDataReader(_FileDataReader):
 
     def reader(self, schema: Schema) -> Reader:
         locations, storage_options = self._files()
-        options = {"format": "csv", "delimiter": self.sep, "as_text": _text_features(schema)}
-        return FileReader(locations, self.nulls().model_copy(update=options), storage_options)
+        options = _csv_options(self, schema, format="csv", delimiter=self.sep, encoding=self.encoding)
+        return FileReader(locations, options, storage_options)
 
 
 class JsonlNativeDataReader(_FileDataReader):
@@ -130,9 +131,16 @@ class AnyDataReader(DataReader):
     def reader(self, schema: Schema) -> Reader:
         if not isinstance(reader := open_reader(self.source), FileReader):
             return reader
-        options = reader.options.model_dump(exclude_defaults=True) | {"as_text": _text_features(schema)}
-        nulls = FileOptions() if "null_values" in options else (self.in_place_of or self).nulls()
-        return replace(reader, options=nulls.model_copy(update=options))
+        given = reader.options.model_dump(exclude_unset=True)
+        return replace(reader, options=_csv_options(self.in_place_of or self, schema, **given))
+
+
+def _csv_options(reader: DataReader, schema: Schema, **given: Any) -> FileOptions:
+    """As in pandas, there is a header, and every row below it is data."""
+    nulls = FileOptions() if given.get("null_values") else reader.nulls()
+    return nulls.model_copy(
+        update={"header": True, "tidy": False, **given, "as_text": _text_features(schema)}
+    )
 
 
 def _text_features(schema: Schema) -> tuple[str, ...]:

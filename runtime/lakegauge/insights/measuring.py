@@ -108,5 +108,6 @@ def _typed(cells: pa.Array, kind: FeatureType) -> tuple[pa.Array, dict[str, int]
 
 
 def _find(name: str, names: Collection[str]) -> str | None:
-    """In any letter case, since Oracle answers in capitals."""
+    """In any letter case, since Oracle answers in capitals, and trimmed, as a file's header is."""
+    name = name if name in names else name.strip()
     return find_column(name, names) if name.casefold() in map(str.casefold, names) else None

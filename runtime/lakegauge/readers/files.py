@@ -1,6 +1,8 @@
 """Files of one format as one table, with Hive's `key=value` folders as columns."""
 
+import logging
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -19,6 +21,8 @@ from lakegauge.readers.text.json_lines import scan_json_lines
 from lakegauge.readers.text.survey import typed
 from lakegauge.spec.sources import FileOptions
 
+log = logging.getLogger(__name__)
+
 Location = str | os.PathLike[str]
 
 _SCANNERS = {"csv": scan_delimited, "jsonl": scan_json_lines, "parquet": scan_parquet}
@@ -36,6 +40,7 @@ _OTHER_FORMATS = {
     b"Obj\x01": "an Avro file",
     b"SQLite format": "a SQLite database",
 }
+_NUMBERED_PART = re.compile(r"/[^/.]*\d\d[^/.]*(\.gz)?$")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -75,7 +80,7 @@ class FileReader(Reader):
     def _files(self) -> list[File]:
         locations = [self.locations] if isinstance(self.locations, str | os.PathLike) else self.locations
         found = [_data_files(find_files(place, self.storage_options), self.options) for place in locations]
-        files = list({file.url: file for files in found for file in files if file.size}.values())
+        files = list({file.url: file for files in found for file in files}.values())
         if not files:
             raise _empty(", ".join(map(str, locations)) or "The list of files")
         formats = sorted({_FORMATS[file.extension] for file in files if file.extension in _FORMATS})
@@ -91,9 +96,19 @@ def _empty(name: str) -> SourceError:
 
 
 def _data_files(files: list[File], options: FileOptions) -> list[File]:
-    """Leave out what lies beside the data, such as a README or a manifest."""
+    """Leave out what lies beside the data, such as a README. A part may have no extension: `000000_0`."""
     formats = [options.format] if options.format else _SCANNERS
-    return [file for file in files if _FORMATS.get(file.extension) in formats] or files
+    parts = {
+        file.url: file
+        for file in files
+        if _FORMATS.get(file.extension) in formats or _NUMBERED_PART.search(file.url)
+    }
+    if parts and (others := [file.url for file in files if file.url not in parts]):
+        log.warning("Files of other kinds are left out: %s, %d in all.", others[0], len(others))
+    # A Parquet file of no rows still has a footer, so one of no bytes was cut short.
+    return [
+        file for file in parts.values() or files if file.size or _FORMATS.get(file.extension) == "parquet"
+    ]
 
 
 def _format_of(file: File) -> str:

@@ -11,7 +11,10 @@ from lakegauge.spec.documents import read_yaml, validate
 from lakegauge.spec.monitor import Monitor
 
 _INSIGHTS_KEYS = frozenset({"input_schema", "reader"})
-_CREDENTIALS = frozenset({"auth", "storage_options"})
+_DROPPED = frozenset({"auth", "storage_options", "db_password", "wallet_password", "post_processors"})
+"""Credentials, wherever they stand. Also post processors, since the loop keeps its own records."""
+_FREE_FORM = frozenset({"input_schema", "feature_metrics", "test_config", "tags", "bind_variables"})
+"""The keys below these are the user's own names."""
 _PATHS = frozenset({"file_path", "base_location", "path"})
 
 
@@ -46,23 +49,20 @@ def _inline(monitor: Any, info: ValidationInfo) -> Any:
         monitor = monitor["insights"]
     if not _is_insights_config(monitor):
         return monitor
-    # The loop keeps its own records, so it runs no post processor.
-    kept = {key: _deployable(section, folder) for key, section in monitor.items() if key != "post_processors"}
-    return {"insights": kept}
+    return {"insights": _deployable(monitor, folder)}
 
 
-def _deployable(component: Any, folder: Path) -> Any:
+def _deployable(part: Any, folder: Path) -> Any:
     """Paths start from the config's folder. Credentials go, because a spec ends up in Pulumi's state."""
-    if not (
-        isinstance(component, dict) and "type" in component and isinstance(component.get("params"), dict)
-    ):
-        return component
-    params = {
-        key: _anchored(value, folder) if key in _PATHS else _deployable(value, folder)
-        for key, value in component["params"].items()
-        if key not in _CREDENTIALS
+    if isinstance(part, list):
+        return [_deployable(each, folder) for each in part]
+    if not isinstance(part, dict):
+        return part
+    return {
+        key: value if key in _FREE_FORM else (_anchored if key in _PATHS else _deployable)(value, folder)
+        for key, value in part.items()
+        if key not in _DROPPED
     }
-    return {"type": component["type"], "params": params}
 
 
 def _anchored(path: Any, folder: Path) -> Any:

@@ -30,6 +30,7 @@ def _known_encoding(name: str) -> str:
         raise ValueError(f"unknown encoding {name!r}. Give one such as utf-8, cp1252 or utf-16.") from None
 
 
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Size = Annotated[int, BeforeValidator(parse_size), PlainSerializer(lambda size: f"{size} B")]
 
 
@@ -37,12 +38,14 @@ class FileOptions(Model):
     """What a file does not say about itself. Whatever is left out is worked out from the file."""
 
     format: Literal["csv", "jsonl", "parquet"] | None = None
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    encoding: Encoding = "utf-8"
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     skip_lines: Annotated[int, Field(ge=0, le=400)] | None = None
     """How many lines stand above the table."""
     header: bool | None = None
     """Whether the table's first row holds the names."""
+    tidy: bool = True
+    """Whether units, empty rows, comments, repeated headers, totals and notes are left out."""
     null_values: tuple[str, ...] | None = None
     """The words that mean null, in place of the usual ones. An empty cell always does."""
     decimal: Literal[".", ","] | None = None
@@ -58,7 +61,7 @@ class FileOptions(Model):
     def keeps_as_text(self, column: str) -> bool:
         if isinstance(self.as_text, bool):
             return self.as_text
-        return column.casefold() in map(str.casefold, self.as_text)
+        return any(column.casefold() == name.strip().casefold() for name in self.as_text)
 
 
 class Source(FileOptions):

@@ -8,7 +8,7 @@ import pytest
 from lakegauge import insights
 from lakegauge.errors import SpecError
 from lakegauge.insights.config_reader import builder_for
-from lakegauge.spec import parse_spec
+from lakegauge.spec import Dataset, parse_spec
 from tests.runtime.insights.helpers import feature, metrics, schema
 
 CONFIGS = sorted((Path(__file__).parent / "cases").glob("*/*config.json"))
@@ -140,3 +140,16 @@ def test_in_a_spec_paths_start_from_the_configs_folder(tmp_path):
         f"{tmp_path}/monitors/a.csv",
         "oci://b@n/c.csv",
     ]
+
+
+def test_a_spec_keeps_no_credential_wherever_it_stands():
+    secret = {"auth": {"db_password": "hunter2"}, "storage_options": {"key": "hunter2"}}
+    monitor = {
+        "input_schema": schema(auth="string"),
+        "reader": {"type": "CSVNativeDataReader", "params": {"file_path": "a.csv"}, **secret},
+        "post_processor": [{"type": "ObjectStorageWriterPostProcessor", "params": secret}],
+        **secret,
+    }
+    kept = Dataset(monitor=monitor).monitor.insights
+    assert "hunter2" not in json.dumps(kept)
+    assert kept["input_schema"] == monitor["input_schema"]

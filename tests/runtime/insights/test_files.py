@@ -4,6 +4,7 @@ import json
 import os
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 
 from lakegauge import insights
@@ -225,3 +226,20 @@ def test_test_results_go_to_monitoring(oci):
         ),
         "TestEqual": ("ml_monitoring", {"metric_key": "RowCount", "model": "m1"}, 1),
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("x,y\n1,a\n,\n\n3,b\n", "x"),
+        ('x\n1\n\n""\n3\n', "x"),
+        ("k,0.5\na,1.5\nb,2.5\n", "0.5"),
+        ("k, x\na,1\nb,1\nTotal,2\n", " x"),
+    ],
+)
+def test_a_csv_file_has_the_rows_that_pandas_finds(tmp_path, text, name):
+    reader = csv_reader(tmp_path, text)
+    profile = run_file(tmp_path, reader=reader, input_schema=schema(**{name: "float"})).profile
+    cells = pd.read_csv(tmp_path / "data.csv")[name]
+    found = [profile.read(name, key) for key in ("Count.total_count", "Count.missing_count", "Sum")]
+    assert found == [len(cells), cells.isna().sum(), cells.sum()]

@@ -120,6 +120,11 @@ def test_what_is_left_out_is_said_without_a_value(saved, caplog):
     assert "Secret" not in said
 
 
+def test_every_row_can_be_kept(saved):
+    path = saved("k,v\n,kg\na,1\n,\n\nk,v\nTotal,1\nNote: x,\n")
+    assert read(f"{path}?tidy=false")["k"].to_pylist() == [None, "a", None, "k", "Total", "Note: x"]
+
+
 def test_options_overrule_what_is_worked_out(saved):
     path = saved("x y\n7  8\n1 2\n")
     assert read(f"{path}?delimiter=%20&skip_lines=1&header=true").to_pydict() == {"7": [1], "8": [2]}

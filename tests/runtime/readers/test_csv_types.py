@@ -125,7 +125,7 @@ def test_a_late_value_changes_the_type_and_loses_no_row(saved, caplog):
     [
         ("US FR ZA", "", "NA"),
         ("EMEA APAC", "", "NA"),
-        ("US FR ZA", "&null_values=NA", None),
+        ("US FR ZA", "&null_values=NA,N/A", None),
         ("CA NY TX GA", "", None),
         ("MALE FEMALE", "", None),
     ],

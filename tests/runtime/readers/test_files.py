@@ -188,3 +188,13 @@ def test_a_deadline_ends_the_pass_that_finds_the_types(tmp_path, text):
     reader = open_reader(tmp_path / "days").within("day", None, None).until(datetime.now(UTC))
     with pytest.raises(DeadlineError), reader.open():
         pass
+
+
+def test_no_part_is_left_out_in_silence(tmp_path, caplog):
+    for number, name in enumerate(["000000_0", "a.parquet", "README"]):
+        pq.write_table(pa.table({"n": [number]}), tmp_path / name)
+    assert read(tmp_path)["n"].to_pylist() == [0, 1]
+    assert "README, 1 in all" in caplog.text
+    (tmp_path / "b.parquet").touch()
+    with pytest.raises(SourceError, match=r"b\.parquet is not Parquet, or is damaged"):
+        read(tmp_path)

@@ -73,7 +73,7 @@ def _split_in_arrow(file: File, encoding: str, layout: Layout, names: list[str])
         quote_char='"' if syntax.quoted else False,
         escape_char="\\" if syntax.backslashes else False,
         newlines_in_values=True,
-        ignore_empty_lines=len(names) > 1,
+        ignore_empty_lines=len(names) > 1 or not layout.tidy,
         pad_short_rows=True,
     )
     converting = pyarrow.csv.ConvertOptions(default_column_type=pa.string())

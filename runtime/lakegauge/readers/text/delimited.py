@@ -81,7 +81,7 @@ class _Sheet:
         """Show every cell to its column's survey, and count the table's rows."""
         rows = short_rows = 0
         suspect = any("\n" in name for name in self.layout.header)
-        for batch in self._without_footer():
+        for batch in self._without_footer() if self.layout.tidy else self._rows():
             rows += len(batch)
             last = batch.column(len(self.names) - 1)
             short_rows += last.null_count if len(self.names) > 1 else pc.equal(trimmed(last), "").true_count
@@ -122,15 +122,18 @@ class _Sheet:
         for batch in read_cells(self.file, self.encoding, self.layout):
             require_time_left(self.file.deadline)
             left_out += len(batch)
-            if batch.num_columns > 1:
+            if self.layout.tidy and batch.num_columns > 1:
                 batch = _without_comments(_without(batch, [""] * batch.num_columns))
-            if self.layout.header_is_unlike_data:
+            if self.layout.tidy and self.layout.header_is_unlike_data:
                 batch = _without(batch, self.layout.header)
             left_out -= len(batch)
             if len(batch):
                 yield batch
         if remark and left_out:
-            self._remark(f"empty rows, comments and repeated headers are left out ({left_out:,} in all)")
+            self._remark(
+                f"empty rows, comments and repeated headers are left out ({left_out:,} in all). "
+                "To keep them, set tidy to false"
+            )
 
     def _without_footer(self) -> Iterator[pa.RecordBatch]:
         tail = None

@@ -28,6 +28,7 @@ class Layout:
     header: tuple[str, ...]
     """As typed, with an empty name for each column that has none."""
     lines_before_rows: int
+    tidy: bool
     spare_columns: int = 0
     """Cells beyond the header's last, which some rows have and which must be empty."""
     header_is_unlike_data: bool = False
@@ -53,15 +54,16 @@ def find_layout(sample: str, options: FileOptions) -> Layout | None:
             remarks.append(
                 "its first row looks like data, so columns are numbered. If not, set header to true"
             )
-        return Layout(syntax, ("",) * widest, first.lines_before, remarks=tuple(remarks))
+        return Layout(syntax, ("",) * widest, first.lines_before, options.tidy, remarks=tuple(remarks))
     header, last_line = tuple(first.cells), first.last_line
     if len(below) > 1 and all(len(cells) == len(header) + 1 for cells in below) and _has_row_names(below):
         header = ("", *header)
-    if below and options.header is None and _is_units(below[0], below[1:]):
+    if below and options.tidy and _is_units(below[0], below[1:]):
         last_line = rows[start + 1].last_line
-        remarks.append(f"line {last_line} holds units, and is left out. If not, set header to true")
+        remarks.append(f"line {last_line} holds units, and is left out. If not, set tidy to false")
     unlike_data = any(_kind(header[at]) == "text" for at in _typed_columns(below) if at < len(header))
-    return Layout(syntax, header, last_line, max(widest - len(header), 0), unlike_data, tuple(remarks))
+    spare = max(widest - len(header), 0)
+    return Layout(syntax, header, last_line, options.tidy, spare, unlike_data, tuple(remarks))
 
 
 def _row_after(lines: int, rows: Sequence[Row]) -> int:
