@@ -1,7 +1,5 @@
 """The AWS user whose access key ADW reads a lake with."""
 
-from functools import partial
-
 import pulumi
 import pulumi_aws as aws
 from pulumi import Output, ResourceOptions
@@ -65,7 +63,7 @@ class GlueReader(Component):
             region=self._lake.glue_region,
             opts=self.child(),
         )
-        return known.location_uri.apply(partial(self._required, database))
+        return self._required(database, known.location_uri)
 
     def _table_location(self, database: str, table: str) -> Output[str]:
         known = aws.glue.get_catalog_table_output(
@@ -76,12 +74,15 @@ class GlueReader(Component):
             opts=pulumi.InvokeOutputOptions(parent=self),
         )
         location = known.storage_descriptors.apply(lambda stores: stores[0].location if stores else None)
-        return location.apply(partial(self._required, f"{database}.{table}"))
+        return self._required(f"{database}.{table}", location)
 
-    def _required(self, holder: str, location: str | None) -> str:
-        if not location:
-            raise SpecError(
-                f"lakes.{self._name}: Glue gives no location for {holder}. "
-                "Give the S3 prefixes that hold the lake's files as `locations`."
-            )
-        return location
+    def _required(self, holder: str, location: Output[str | None]) -> Output[str]:
+        def check(known: str | None) -> str:
+            if not known:
+                raise SpecError(
+                    f"lakes.{self._name}: Glue gives no location for {holder}. "
+                    "Give the S3 prefixes that hold the lake's files as `locations`."
+                )
+            return known
+
+        return location.apply(check)
