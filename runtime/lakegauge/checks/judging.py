@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from lakegauge.checks import wording
 from lakegauge.checks.bounds import judge_count
 from lakegauge.checks.drift import judge_drift
 from lakegauge.checks.history import PastLoad, is_good
@@ -78,8 +77,7 @@ def _judge_empty(plan: Plan) -> Iterator[Finding]:
     bounds = [(check, check.rows) for check in plan.checks if check.rows and not check.by]
     yield from (judge_count(check, "rows", rows, 0) for check, rows in bounds)
     if not any(rows.min == 0 or rows.max == 0 for _, rows in bounds):
-        seen = f"{wording.counted(0, 'row')}, so no rows were examined"
-        yield Finding("empty load", "failed", "at least 1 row", seen, rows=0, value=0)
+        yield Finding("empty load", "failed", "at least 1 row", "no rows were examined", rows=0, value=0)
 
 
 def _baseline(plan: Plan, setting: Setting) -> Profile | None:

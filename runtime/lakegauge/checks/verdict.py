@@ -17,16 +17,10 @@ Status = Literal["passed", "warning", "unknown", "failed"]
 """Best first. What could not be evaluated is worse than a warning, because it closes a gate."""
 
 _CAUSES_IN_SUMMARY = 3
-_SEEN_AS_A_COUNT = {
-    "rows",
-    "duplicate_rows",
-    "count",
-    "nulls",
-    "null_share",
-    "between",
-    "values_in",
-    "matches",
-}
+_COUNTS = {"rows", "empty load", "duplicate_rows", "count", "nulls", "null_share"}
+"""Checks whose findings are counts of rows throughout."""
+_ROW_RULES = {"between", "values_in", "matches", "unique"}
+"""Checks that see a count, but may expect values."""
 
 
 def gravity(status: Status) -> int:
@@ -108,11 +102,12 @@ class Verdict:
     @property
     def summary(self) -> str:
         """One line of names and row counts, with no value, so it may go to a catalog or a log."""
-        causes = list(dict.fromkeys(_cause(finding) for finding in self.findings))
+        firsts: dict[str, Finding] = {}
+        for finding in self.findings:
+            firsts.setdefault(finding.title, finding)
+        causes = [_cause(finding) for finding in firsts.values()]
         if not causes:
             return f"{counted(len(self.results), 'check')} passed on {counted(self.profile.rows, 'row')}"
-        if (first := self.findings[0]).check in _SEEN_AS_A_COUNT and first.status != "unknown":
-            causes[0] += f": {first.seen}"
         more = len(causes) - _CAUSES_IN_SUMMARY
         line = "; ".join(causes[:_CAUSES_IN_SUMMARY]) + (f"; and {more} more" if more > 0 else "")
         return " ".join(line.split())
@@ -138,6 +133,9 @@ class Verdict:
 def _cause(finding: Finding) -> str:
     if finding.status == "unknown":
         return f"{finding.title} not evaluated"
-    if finding.learned:
-        return f"{finding.title} unusual"
-    return f"{finding.title} {'failed' if finding.status == 'failed' else 'warned'}"
+    outcome = "unusual" if finding.learned else "failed" if finding.status == "failed" else "warned"
+    if finding.check in _COUNTS and not finding.learned:
+        outcome += f": {finding.seen}, expected {finding.expected}"
+    elif finding.check in _COUNTS or finding.check.partition(" (")[0] in _ROW_RULES:
+        outcome += f": {finding.seen}"
+    return f"{finding.title} {outcome}"

@@ -33,9 +33,12 @@ def test_a_finding_says_what_was_expected_and_seen_and_how_many_rows():
     assert (finding.expected, finding.seen, finding.rows) == ("at most 10%", "40% (2 of 5 rows)", 2)
 
 
-def test_the_summary_gives_the_count_behind_its_first_cause():
-    verdict = lakegauge.check(pa.table({"x": [1, None]}), [{"column": "x", "null_share": {"max": 0}}])
-    assert verdict.summary == "x null_share failed: 50% (1 of 2 rows)"
+def test_the_summary_gives_counts_but_no_values():
+    checks = [{"column": "x", "null_share": {"max": 0}, "values_in": [7], "max": {"max": 0}}, {"unique": "x"}]
+    assert lakegauge.check(pa.table({"x": [9, 9, None, 7]}), checks).summary == (
+        "x null_share failed: 25% (1 of 4 rows), expected at most 0%; x max failed; "
+        "x values_in failed: broken by 2 of 3 values (66.7%); and 1 more"
+    )
 
 
 def test_rounding_never_hides_a_fault():
@@ -97,7 +100,9 @@ def test_the_worst_result_decides_and_comes_first():
         {"column": "x", "fresh_within": "1d"},
     ]
     verdict = lakegauge.check(pa.table({"x": [1]}), checks)
-    assert verdict.summary == "x type failed; x fresh_within not evaluated; rows warned"
+    assert (
+        verdict.summary == "x type failed; x fresh_within not evaluated; rows warned: 1, expected at least 9"
+    )
     assert json.loads(json.dumps(verdict.to_dict(), allow_nan=False))["status"] == "failed"
 
 
