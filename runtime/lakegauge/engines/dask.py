@@ -13,7 +13,8 @@ import pyarrow as pa
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 from distributed.comm import resolve_address
 
-from lakegauge.engines.folding import Folded, even_batches, keep_freed_memory, total
+from lakegauge.engines.allocator import keep_freed_memory
+from lakegauge.engines.folding import Folded, even_batches, total
 from lakegauge.errors import LakegaugeError
 from lakegauge.metrics import Fold
 from lakegauge.readers import Partition, Scan

@@ -6,7 +6,6 @@ from functools import reduce
 from operator import add
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from lakegauge.metrics.folds import DivisibleFold, Fold, Map, batch_rows
@@ -31,15 +30,6 @@ class Folded:
         if not (self.rows and other.rows):
             return self if self.rows else other
         return Folded(self.rows + other.rows, tuple(map(add, self.states, other.states)))
-
-
-def keep_freed_memory() -> None:
-    """Have glibc reuse the arrays that a fold frees, which saves a third of its time in page faults.
-
-    Blocks smaller than the largest yet freed stay with the process (see M_MMAP_THRESHOLD in mallopt(3)).
-    This one is never touched, so it costs nothing here or under another allocator.
-    """
-    np.empty(24 * 2**20, np.uint8)
 
 
 def total(parts: Iterable[Folded]) -> Folded:

@@ -13,7 +13,8 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from lakegauge.engines.folding import Folded, even_batches, keep_freed_memory, total
+from lakegauge.engines.allocator import keep_freed_memory
+from lakegauge.engines.folding import Folded, even_batches, total
 from lakegauge.metrics import Fold
 from lakegauge.readers import Partition, Scan
 
