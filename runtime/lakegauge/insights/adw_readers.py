@@ -99,12 +99,12 @@ class ADWNativeDataReader(DataReader):
 class ADWDaskDataReader(ADWNativeDataReader):
     index_col: str | None = None
     no_of_partitions: PositiveInt | None = None
-    partition_size: Size = PARTITION_SIZE
+    partition_size: Size | None = None
 
     def reader(self, schema: Schema) -> QueryReader:
         return replace(
             super().reader(schema),
             partition_by=self.index_col or None,
             partitions=self.no_of_partitions,
-            partition_size=self.partition_size,
+            partition_size=self.partition_size or PARTITION_SIZE,
         )

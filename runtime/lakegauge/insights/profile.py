@@ -57,7 +57,10 @@ class Profile:
         for feature_name, row in rows.items():
             for name, result in self._results(feature_name, reference_profile):
                 row.update(result.to_cells(name))
-        return pd.DataFrame(list(rows.values()), index=list(rows))
+        frame, given = (pd.DataFrame(list(rows.values()), list(rows), dtype=kind) for kind in (None, object))
+        # A column of floats would round these.
+        huge = given.map(lambda cell: isinstance(cell, int) and abs(cell) > 2**53).any()
+        return frame.assign(**{name: given[name] for name in given if huge[name]})
 
     def get_feature(self, name: str) -> Feature:
         if name.casefold() not in map(str.casefold, self._features):

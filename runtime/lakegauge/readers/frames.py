@@ -109,7 +109,7 @@ def from_pandas(frame: Any) -> pa.Table:
 
 def _from_series(series: Any) -> pa.Array:
     try:
-        values = pa.array(series, from_pandas=True)
+        values = pa.array(series.sparse.to_dense() if hasattr(series, "sparse") else series, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
         values = None
     if values is None or isinstance(values.type, pa.ExtensionType):

@@ -69,7 +69,7 @@ def _named(column: exp.Expr) -> exp.Expr:
     if isinstance(column, exp.Alias | exp.Column | exp.Star):
         return column
     name = column.sql("oracle").upper().replace(" ", "").replace(PREFIX, "")
-    return exp.alias_(column, name[:128], quoted=True)
+    return exp.alias_(column, name[:128], quoted=True, copy=False)
 
 
 def _respelled(sql: str, tokens: list[Token]) -> Iterator[str]:
@@ -87,8 +87,5 @@ def _respelled(sql: str, tokens: list[Token]) -> Iterator[str]:
             continue
         elif text.upper() in OWN_FUNCTIONS and after == ["("]:
             yield PREFIX + text.upper()
-        elif [*before, text.upper()] != ["RETURNING", "CLOB"] and [text.upper(), *after] != [
-            "RETURNING",
-            "CLOB",
-        ]:
+        elif ["RETURNING", "CLOB"] not in ([*before, text.upper()], [text.upper(), *after]):
             yield text + (" " if after and tokens[index + 1].start > token.end + 1 else "")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.runtime.insights.helpers import schema
+from tests.runtime.insights.helpers import csv_reader, schema
 
 
 @pytest.fixture
@@ -50,3 +50,15 @@ def test_another_source_and_baseline(check):
     assert check("x,code\n3,a\n", mean_below(), "--baseline", "five.bin")[0] == 0
     assert check("x,code\n3,a\n", mean_below(), "--baseline", "two.csv", "--html", "report.html")[0] == 1
     assert check("x,code\n3,a\n", mean_below(2.5), "--source", "two.csv")[0] == 0
+
+
+def test_doctor_finds_a_mistyped_metric(lakegauge, tmp_path):
+    monitor = {
+        "input_schema": schema(x="float"),
+        "reader": csv_reader(tmp_path, "x\n1\n"),
+        "feature_metrics": {"x": [{"type": "Meen"}]},
+    }
+    (tmp_path / "spec.json").write_text(json.dumps({"datasets": {"sizes": {"monitor": monitor}}}))
+    code, exams = lakegauge("doctor", "--spec", "spec.json")
+    assert code
+    assert "Did you mean 'Mean'?" in str(exams)

@@ -93,3 +93,9 @@ def test_a_profile_of_the_first_format_opens_whole():
         json.loads((HERE / "stored" / "version-1.json").read_text())
     )
     assert stored.merge(stored).read(None, "RowCount") == 8
+
+
+def test_a_frame_of_figures_rounds_no_integer():
+    profile = run({"x": [2**53 + 1], "y": [0.5]}, input_schema=schema(x="integer", y="float")).profile
+    frame = profile.to_pandas()
+    assert (frame["Max"].tolist(), frame["Variance"].dtype) == ([2**53 + 1, 0.5], float)

@@ -120,6 +120,11 @@ def test_what_is_left_out_is_said_without_a_value(saved, caplog):
     assert "Secret" not in said
 
 
+def test_a_second_row_of_words_is_kept_and_pointed_out(saved, caplog):
+    assert len(read(saved("Details,Values\ncity,people\nRome,5\nOslo,7\n"))) == 3
+    assert "line 2 has words above numbers" in caplog.text
+
+
 def test_every_row_can_be_kept(saved):
     path = saved("k,v\n,kg\na,1\n,\n\nk,v\nTotal,1\nNote: x,\n")
     assert read(f"{path}?tidy=false")["k"].to_pylist() == [None, "a", None, "k", "Total", "Note: x"]

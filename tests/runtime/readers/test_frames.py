@@ -76,3 +76,7 @@ def test_a_read_ends_at_its_deadline():
 def test_anything_else_is_refused():
     with pytest.raises(SpecError, match="A set cannot be read"):
         open_reader({1})
+
+
+def test_a_sparse_column_keeps_its_numbers():
+    assert read(pd.DataFrame({"n": pd.arrays.SparseArray([0, 7])}))["n"].to_pylist() == [0, 7]

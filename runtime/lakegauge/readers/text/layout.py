@@ -61,6 +61,11 @@ def find_layout(sample: str, options: FileOptions) -> Layout | None:
     if below and options.tidy and _is_units(below[0], below[1:]):
         last_line = rows[start + 1].last_line
         remarks.append(f"line {last_line} holds units, and is left out. If not, set tidy to false")
+    elif below and options.skip_lines is None and _heads_values(below, 0):
+        remarks.append(
+            f"line {rows[start + 1].last_line} has words above numbers, and is read as data. "
+            "If it is the header, set skip_lines. If it holds units, put them in brackets"
+        )
     unlike_data = any(_kind(header[at]) == "text" for at in _typed_columns(below) if at < len(header))
     spare = max(widest - len(header), 0)
     return Layout(syntax, header, last_line, options.tidy, spare, unlike_data, tuple(remarks))

@@ -27,7 +27,9 @@ PLACEHOLDERS = (
 _PROBE_CELLS = 4_096
 _LOOKS_TYPED = r"^([-+]?[\d,]*\.?\d+|\d{4}-\d\d-\d\d.*|\d\d?/\d\d?/\d{4}.*)$"
 _SERIAL_DATE = r"[2-5]\d{4}([.,]\d+)?"  # the days from 1900 to a date between 1954 and 2064
-_DATE_NAME = re.compile(r"(?i)(^|[^a-z])(date|day|time|timestamp|at|on)$|^date")
+_DATE_NAME = re.compile(
+    r"(?i)(^|[^a-z])(date|day|time|timestamp|at|on|due|dob|born|start|end)$|^date|[a-z]{3}ed$"
+)
 _WITH_UNIT = r"[-+]?\d[\d.,]*(%| [A-Za-z°µ/%]{1,5})"
 
 

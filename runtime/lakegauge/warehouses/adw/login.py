@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -15,7 +16,15 @@ from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import did_you_mean
 from lakegauge.spec.warehouses import AdwWarehouse
 from lakegauge.warehouses.adw.session import ORACLE, AdwSession
-from lakegauge.warehouses.adw.wallet import KEY, SERVICES, THICK_KEY, check_key, private_folder, read_wallet
+from lakegauge.warehouses.adw.wallet import (
+    KEY,
+    SERVICES,
+    THICK_KEY,
+    check_key,
+    private_folder,
+    read_wallet,
+    tls_context,
+)
 from lakegauge.warehouses.contract import Warehouse, WarehouseError
 
 THICK_MODE_VARIABLE = "INSTANT_CLIENT_LIBRARY_PATH"
@@ -64,14 +73,16 @@ class Adw(Warehouse):
     def _log_in(self, read_only: bool) -> AdwSession:
         is_thick = _choose_mode()
         files = {} if self.dsn else self._wallet_files(SERVICES, THICK_KEY if is_thick else KEY)
-        wallet_password = self._secret("wallet_password") if KEY in files else None
-        if KEY in files:
-            check_key(files[KEY], wallet_password, self._where("wallet_password"))
+        context = self._tls_context(files.pop(KEY)) if KEY in files else None
         with private_folder(files) as folder:
             route = self._route(folder)
-            if files:
-                route.set(wallet_location=folder, wallet_password=wallet_password)
+            route.set(ssl_context=context, wallet_location=folder if THICK_KEY in files else None)
             return AdwSession(self.name, self._authenticate(route))
+
+    def _tls_context(self, pem: bytes) -> ssl.SSLContext:
+        password = self._secret("wallet_password")
+        check_key(pem, password, self._where("wallet_password"))
+        return tls_context(pem, password)
 
     def _authenticate(self, route: oracledb.ConnectParams) -> oracledb.Connection:
         user, password = self._required("user"), self._required("password")

@@ -1,10 +1,12 @@
 """An ADW wallet, checked before the driver sees it. The driver would hide its faults, or prompt."""
 
 import os
+import ssl
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -63,6 +65,21 @@ def check_key(pem: bytes, password: str | None, where_password_goes: str) -> dat
     if expiry < datetime.now(UTC):
         raise WarehouseError(f"The wallet's certificate expired on {expiry:%Y-%m-%d}. Download a new wallet.")
     return expiry
+
+
+@lru_cache(maxsize=16)
+def tls_context(pem: bytes, password: str | None) -> ssl.SSLContext:
+    """One for each wallet, since reading the system's certificates takes longer than a login."""
+    context = ssl.create_default_context()
+    with private_folder({KEY: pem}) as folder:
+        try:
+            context.load_verify_locations(Path(folder, KEY))
+            context.load_cert_chain(Path(folder, KEY), password=password or "")
+        except ssl.SSLError as error:
+            raise WarehouseError(
+                f"The wallet's {KEY} is unfit ({error.reason}). Download it again."
+            ) from None
+    return context
 
 
 @contextmanager
