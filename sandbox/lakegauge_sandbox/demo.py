@@ -42,7 +42,7 @@ WEEK = [
     Night(date(2013, 2, 8), story="A blizzard: the task succeeds, but half the flights never left."),
     Night(date(2013, 2, 9)),
     Night(date(2013, 2, 10)),
-    Night(date(2013, 2, 11), in_seconds=True, story="air_time comes in seconds, and breaks no check."),
+    Night(date(2013, 2, 11), in_seconds=True, story="air_time is in seconds; no declared check sees it."),
 ]
 
 console = Console(highlight=False, markup=False)

@@ -66,6 +66,6 @@ def test_runs_keep_their_status_and_history_in_a_folder(tmp_path, lakegauge, kin
         load(tmp_path, date(2013, 2, day))
         lakegauge("run", "flights", "--spec", "spec.yaml", code=code)
 
-    assert lakegauge("status", "--spec", "spec.yaml")["flights"]["Data Quality"] == "Failed"
+    assert lakegauge("status", "--spec", "spec.yaml")["datasets"]["flights"]["quality"] == "Failed"
     history = lakegauge("history", "flights", "--spec", "spec.yaml")
     assert [(each["status"], each["rows"]) for each in history] == [("passed", 932), ("failed", 930)]
