@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
 
-from lakegauge.cloud.deadline import time_limit
+from lakegauge.cloud.deadline import seconds_left, time_limit
 from lakegauge.errors import SourceError
 from lakegauge.jobs.loop import Job, Loop
 from lakegauge.jobs.news import start_if_new
@@ -20,14 +20,15 @@ _SECONDS_EACH = 60
 def probe(loop: Loop) -> None:
     names = [name for name, dataset in loop.spec.datasets.items() if dataset.monitor]
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        answers = {name: pool.submit(copy_context().run, _ask, loop, name) for name in names}
+        answers = {name: pool.submit(copy_context().run, availability, loop, name) for name in names}
         changed = [name for name, answer in answers.items() if _record(loop, name, *answer.result())]
     publish(loop, changed)
 
 
-def _ask(loop: Loop, name: str) -> tuple[bool | None, str]:
+def availability(loop: Loop, name: str) -> tuple[bool | None, str]:
+    """Whether the source answers and, if not, why."""
     try:
-        with time_limit(_SECONDS_EACH):
+        with time_limit(min(_SECONDS_EACH, seconds_left() / 2)):
             dataset_reader(loop.services.deployment, loop.dataset(name)).probe()
     except SourceError as error:
         return False, str(error)

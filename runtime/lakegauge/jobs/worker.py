@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from lakegauge.checks import Verdict
 from lakegauge.cloud.deadline import seconds_left, time_limit
-from lakegauge.errors import LakegaugeError, SourceError
+from lakegauge.errors import LakegaugeError
 from lakegauge.jobs import feeds
 from lakegauge.jobs.attempt import Attempt, OvertakenError
 from lakegauge.jobs.loop import Job, Loop
@@ -88,7 +88,7 @@ def _attempt(loop: Loop, job: Job, record: Record, lease: Lease, last: bool = Fa
         loop.change(job, partial(abandoned, holder=lease.holder))
         raise
     except Exception as error:
-        loop.change(job, partial(_failed, attempt=attempt, error=error, last=last))
+        _record_failure(attempt, error, last)
         raise
 
 
@@ -101,14 +101,19 @@ def _do(attempt: Attempt) -> Verdict | None:
     return None
 
 
-def _failed(record: Record, now: datetime, *, attempt: Attempt, error: Exception, last: bool) -> Record:
+def _record_failure(attempt: Attempt, error: Exception, last: bool) -> None:
+    """A source may answer and still fail its scan, so only a probe says that it is not available."""
+    from lakegauge.jobs.probing import availability
     from lakegauge.warehouses import DeadlineError
 
-    reason = explain(error)
-    unreachable = isinstance(error, SourceError) and not isinstance(error, DeadlineError)
-    if unreachable and attempt.job.kind == "dataset":
-        record = probed(record, now, available=False, note=reason)
-    return attempt_failed(record, now, work=attempt.work, holder=attempt.holder, error=reason, last=last)
+    loop, job = attempt.loop, attempt.job
+    if job.kind == "dataset" and not isinstance(error, DeadlineError):
+        available, note = availability(loop, job.name)
+        loop.change(job, partial(probed, available=available, note=note))
+    failed = partial(
+        attempt_failed, work=attempt.work, holder=attempt.holder, error=explain(error), last=last
+    )
+    loop.change(job, failed)
 
 
 def _wait_for_quiet(loop: Loop, job: Job, lease: Lease) -> None:

@@ -126,6 +126,18 @@ def test_work_that_was_given_up_starts_again_when_its_source_is_back(sales, tabl
     assert sales.shown(SALES)["Data Refreshed At"] == "2026-03-05T12:00:00Z"
 
 
+def test_a_source_that_answers_but_cannot_be_scanned_is_given_up_with_one_alert(deploy, tmp_path):
+    (tmp_path / "sales.parquet").write_bytes(b"PAR1 cut short")
+    monitor = {"source": {"path": str(tmp_path / "sales.parquet")}}
+    stack = deploy({"sales": {"catalog": SALES, "after": AFTER, "monitor": monitor}})
+
+    stack.call(task_event("SUCCESS", stack.time))
+    answers = [*stack.drain(), *(answer for _ in range(5) for answer in stack.sweep())]
+
+    assert [status for status, _ in answers].count(502) == 3
+    assert stack.alerts() == ["sales: Data Quality is Not Known"]
+
+
 def test_an_endless_query_is_cancelled_in_time_to_say_so(deploy, tmp_path):
     duckdb.connect(tmp_path / "lake.duckdb").close()
     endless = "SELECT count(*) AS n FROM range(10000000000000) WHERE hash(range) = 1"
