@@ -100,7 +100,7 @@ def _object_arrived(loop: Loop, event: Event) -> None:
         after = loop.dataset(name).after
         if not after or not key.startswith(after.prefix):
             continue
-        if not after.marker:
-            record_arrival(loop, name, at)
-        elif f"/{key}".endswith(f"/{after.marker}"):
+        if after.marker and f"/{key}".endswith(f"/{after.marker}"):
             record_loads(loop, {name: Load(event.digest("resourcename", "etag", "eventtime"), at, "success")})
+        else:
+            record_arrival(loop, name, after, at)

@@ -13,6 +13,7 @@ from lakegauge.jobs.sources import config_warehouse, dataset_reader
 from lakegauge.metrics import Profile
 from lakegauge.reports import html
 from lakegauge.spec import InsightsMonitor, Monitor
+from lakegauge.spec.checks import Check
 from lakegauge.status.history import Entry
 from lakegauge.status.labels import timestamp
 from lakegauge.status.windows import Calendar, comparable
@@ -51,14 +52,20 @@ class Gauge:
             verdict = check_monitor(monitor, self.reader, history=past, engine=engine, now=now, redact=True)
         return _unless_accepted(verdict, self.entries[-1] if self.entries else None)
 
-    def judge_window(self, calendar: Calendar, start: datetime, now: datetime) -> tuple[Verdict, Entry]:
-        """`now` is the clock by which the rows must be fresh."""
-        assert isinstance(self.dataset.monitor, Monitor)
+    def judge_window(
+        self, calendar: Calendar, start: datetime, now: datetime, *, must_be_full: bool = False
+    ) -> tuple[Verdict, Entry]:
+        """`now` is the clock by which the rows must be fresh.
+
+        Unless it `must_be_full`, a window that is still open may have fewer rows than the monitor asks for.
+        """
+        monitor = self.dataset.monitor
+        assert isinstance(monitor, Monitor)
         self.loop.progress(f"Judging {calendar.label(start)}")
         begin, end = calendar.bounds(start)
         is_open = self.loop.now() < end
         verdict = check_monitor(
-            self.dataset.monitor,
+            _without_least_counts(monitor) if is_open and not must_be_full else monitor,
             self.reader.within(calendar.window.column, begin, end),
             history=self.archive.past_loads(comparable(calendar, self.entries, start), calendar.zone),
             engine=self.loop.spec.engine,
@@ -99,6 +106,14 @@ def fingerprint(profile: Profile) -> str:
         for name, column in sorted(profile.columns.items())
     ]
     return sha256(repr((profile.rows, figures)).encode()).hexdigest()[:16]
+
+
+def _without_least_counts(monitor: Monitor) -> Monitor:
+    def lowered(check: Check) -> Check:
+        counts = check.given(("rows", "count", "distinct")).items()
+        return check.model_copy(update={name: each.model_copy(update={"min": 0}) for name, each in counts})
+
+    return monitor.model_copy(update={"checks": tuple(map(lowered, monitor.checks))})
 
 
 def _unless_accepted(verdict: Verdict, known: Entry | None) -> Verdict:

@@ -7,8 +7,8 @@ from functools import partial
 from lakegauge.jobs.loop import Job, Loop, Transition
 from lakegauge.jobs.publishing import publish
 from lakegauge.publish.log import log
-from lakegauge.spec.datasets import DEFAULT_QUIET
-from lakegauge.status.loads import UNNAMED_RUN, load_began, load_ended, object_arrived
+from lakegauge.spec.datasets import DEFAULT_QUIET, After
+from lakegauge.status.loads import UNNAMED_RUN, load_began, load_ended, object_arrived, part_arrived
 from lakegauge.status.record import Load, Record
 from lakegauge.status.work import needs_worker
 
@@ -44,15 +44,16 @@ def record_beginning(loop: Loop, names: Iterable[str], run: str, at: datetime) -
     publish(loop, gauged)
 
 
-def record_arrival(loop: Loop, name: str, at: datetime) -> None:
-    """Most events of a burst end here after one read."""
-    job, after = Job("dataset", name), loop.dataset(name).after
-    arrived = partial(object_arrived, at=at, quiet=(after and after.quiet) or DEFAULT_QUIET)
+def record_arrival(loop: Loop, name: str, after: After, at: datetime) -> None:
+    """Of an object that is no marker. Most events of a burst end here after one read."""
+    arrived = part_arrived if after.marker else partial(object_arrived, quiet=after.quiet or DEFAULT_QUIET)
     with loop.isolated("record", name):
-        record = loop.read(job)
-        if arrived(record, loop.now()) != record:
-            _change(loop, name, arrived)
+        record = loop.read(Job("dataset", name))
+        if arrived(record, loop.now(), at=at) != record:
+            withdrawn = _change(loop, name, partial(arrived, at=at)).result != record.result
             log("arriving", subject=name)
+            if withdrawn:
+                publish(loop, [name])
 
 
 def start_if_new(loop: Loop, job: Job, record: Record) -> None:

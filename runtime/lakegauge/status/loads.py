@@ -11,6 +11,8 @@ LONGEST_LOAD = timedelta(hours=6)
 LONGEST_DELIVERY = timedelta(hours=5)
 REMEMBERED_LOADS = 32
 UNNAMED_RUN = ""
+MARKER_JITTER = timedelta(seconds=10)
+"""The events of a load's last objects may be stamped a moment after its marker's."""
 
 
 def load_ended(record: Record, now: datetime, *, load: Load, judge: bool, run: str = UNNAMED_RUN) -> Record:
@@ -32,13 +34,13 @@ def load_ended(record: Record, now: datetime, *, load: Load, judge: bool, run: s
         load=load,
         heard_until=load.ended if believable else record.heard_until,
         recent_loads=(*record.recent_loads, load.id)[-REMEMBERED_LOADS:],
-        work=Work(load.id, previous_refresh=record.refreshed_at) if succeeded and judge else None,
+        work=Work(load.id) if succeeded and judge else None,
         result=None,
     )
 
 
 def load_began(record: Record, now: datetime, *, run: str, at: datetime) -> Record:
-    if run in record.running or _is_old_news(record, at, now):
+    if run in loads_under_way(record, now) or _is_old_news(record, at, now):
         return record
     record = replace(record, running={**loads_under_way(record, now), run: now})
     if record.result and now - LONGEST_DELIVERY < at < record.result.at:
@@ -48,24 +50,36 @@ def load_began(record: Record, now: datetime, *, run: str, at: datetime) -> Reco
     return record
 
 
+def part_arrived(record: Record, now: datetime, *, at: datetime) -> Record:
+    """An object that is newer than the last marker begins the next load."""
+    if _is_old_news(record, at - MARKER_JITTER, now):
+        return record
+    return load_began(record, now, run=UNNAMED_RUN, at=at)
+
+
 def object_arrived(record: Record, now: datetime, *, at: datetime, quiet: timedelta) -> Record:
     """Put the end of the load off until the bucket has been quiet.
 
-    It is put off a little further than needed, so that most of a burst's events change nothing.
+    Both times have some slack, so that most of a burst's events change nothing.
     """
     if _is_old_news(record, at, now):
         return record
-    if record.arrivals and now + quiet <= record.arrivals.quiet_at <= now + 2 * quiet + CLOCK_SKEW:
+    at, known = min(at, now), record.arrivals
+    if known and at <= known.newest + _slack(quiet) and _is_waiting(known, now, quiet, at_least=quiet):
         return record
-    newest = min(max(at, record.arrivals.newest) if record.arrivals else at, now)
-    return replace(record, arrivals=Arrivals(newest, quiet_at=now + quiet * 1.25))
+    newest = min(max(at, known.newest), now) if known else at
+    return replace(record, arrivals=Arrivals(newest, quiet_at=now + quiet + _slack(quiet)))
 
 
 def arrivals_settled(record: Record, now: datetime, *, quiet: timedelta, judge: bool) -> Record:
-    if not record.arrivals or now < record.arrivals.quiet_at <= now + 2 * quiet + CLOCK_SKEW:
+    if not (known := record.arrivals) or _is_waiting(known, now, quiet, at_least=timedelta.resolution):
         return record
-    load = Load(f"objects {record.arrivals.newest.isoformat()}", record.arrivals.newest, "success")
-    return load_ended(replace(record, arrivals=None), now, load=load, judge=judge)
+    load = Load(f"objects {known.newest.isoformat()}", known.newest, "success")
+    ended = load_ended(replace(record, arrivals=None), now, load=load, judge=judge)
+    if ended.heard_until != known.newest:
+        return ended
+    # The events that changed nothing must be no news when they come again.
+    return replace(ended, heard_until=known.newest + _slack(quiet))
 
 
 def refreshed(record: Record, now: datetime, *, at: datetime) -> Record:
@@ -83,6 +97,15 @@ def is_loading(record: Record, now: datetime) -> bool:
 def believed(time: datetime | None, now: datetime) -> datetime | None:
     """A stored time, unless a wrong clock put it in the future, where it would freeze the record."""
     return time if time and time <= now + CLOCK_SKEW else None
+
+
+def _slack(quiet: timedelta) -> timedelta:
+    return quiet / 4
+
+
+def _is_waiting(arrivals: Arrivals, now: datetime, quiet: timedelta, *, at_least: timedelta) -> bool:
+    """A longer wait than any event asks for comes from a wrong clock."""
+    return at_least <= arrivals.quiet_at - now <= 2 * quiet + CLOCK_SKEW
 
 
 def _still_running(record: Record, ended: str, newest: bool) -> dict[str, datetime]:

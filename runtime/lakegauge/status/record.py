@@ -35,7 +35,6 @@ class Work:
 
     id: str
     scheduled: bool = False
-    previous_refresh: AwareDatetime | None = None
     attempts: tuple[str, ...] = ()
     """Each lease holder that has tried."""
     error: str | None = None
@@ -88,6 +87,8 @@ class Record:
     last_scheduled: AwareDatetime | None = None
     lease: Lease | None = None
     result: Result | None = None
+    rows_came_at: AwareDatetime | None = None
+    """When a scan last found data that it had not seen, or the time of the load that brought it."""
     overlapped: str | None = None
     """Work that, as came out later, read the data while a load was changing it."""
     memo: str | None = None

@@ -85,15 +85,18 @@ class Plan(NamedTuple):
     """These count towards the verdict. The others count only if they turn out to have changed."""
 
 
-def plan(calendar: Calendar, entries: Sequence[Entry], newest: datetime, *, after_load: bool) -> Plan:
+def plan(
+    calendar: Calendar, entries: Sequence[Entry], newest: datetime, *, is_open: bool, after_load: bool
+) -> Plan:
     """The new windows up to `newest`, one that was still open at the last run, and the lookback.
 
+    A first run judges the newest window and, if that one `is_open`, the one before.
     With no new window, a load is judged by the last one, and a rerun by all that the last run judged.
     """
     if not entries:
-        return Plan(
-            list(calendar.between(calendar.before(newest, calendar.window.lookback), newest)), {newest}
-        )
+        decisive = {calendar.before(newest, 1), newest} if is_open else {newest}
+        first = calendar.before(min(decisive), calendar.window.lookback)
+        return Plan(list(calendar.between(first, newest)), decisive)
     last = entries[-1]
     decisive = set(calendar.between(calendar.end_of(last.at), newest))
     if not decisive:

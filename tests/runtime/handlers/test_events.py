@@ -135,17 +135,34 @@ def test_a_verdict_is_withdrawn_when_a_late_event_shows_that_its_scan_overlapped
     assert [entry.status for entry in sales.history("sales")] == ["passed"]
 
 
-def test_only_the_marker_ends_a_load_of_objects(deploy, table):
+@pytest.fixture
+def marked(deploy, table):
     after = {"bucket": "landing", "prefix": "sales/", "marker": "_SUCCESS"}
-    stack = deploy({"sales": {"catalog": SALES, "after": after, "monitor": table.monitor}})
+    return deploy({"sales": {"catalog": SALES, "after": after, "monitor": table.monitor}})
 
+
+def test_only_the_marker_ends_a_load_of_objects(marked):
     for name in ("sales/1.csv", "sales/NO_SUCCESS", "other/_SUCCESS"):
-        stack.send(object_event(name, START))
-    stack.send(object_event("sales/_SUCCESS", START, bucket="another"))
-    assert stack.shown(SALES) == {}
+        marked.send(object_event(name, START))
+    marked.send(object_event("sales/_SUCCESS", START, bucket="another"))
+    assert marked.shown(SALES) == {}
 
-    stack.send(object_event("sales/day=5/_SUCCESS", START))
-    assert stack.shown(SALES)["Data Quality"] == "Passed"
+    marked.call(object_event("sales/day=5/_SUCCESS", START))
+    marked.wait(seconds=2)
+    marked.send(object_event("sales/day=5/stamped-late.csv", marked.time))
+    assert marked.shown(SALES)["Data Quality"] == "Passed"
+
+
+def test_a_load_that_lacks_its_marker_so_far_is_not_scanned(marked, table):
+    marked.call(object_event("sales/_SUCCESS", START - timedelta(minutes=2)))
+    table.fill(1, "")
+    marked.send(object_event("sales/2.csv", START - timedelta(minutes=1)))
+    assert marked.history("sales") == ()
+
+    table.fill(1, 2)
+    marked.send(object_event("sales/_SUCCESS", START))
+
+    assert [entry.status for entry in marked.history("sales")] == ["passed"]
 
 
 def test_a_burst_of_objects_is_scanned_once_when_it_has_gone_quiet(deploy, table, oci, logged):

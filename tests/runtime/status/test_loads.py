@@ -112,3 +112,15 @@ def test_ten_thousand_arrivals_are_one_load_and_few_writes():
     assert writes == 67  # One for each 15 of the 1,000 seconds.
     assert (len(settled.recent_loads), settled.arrivals) == (1, None)
     assert object_arrived(settled, now + HOUR, at=NOW, quiet=MINUTE) == settled
+
+
+def test_a_burst_that_is_delivered_at_once_and_then_again_is_one_load():
+    times = [NOW - HOUR + timedelta(seconds=number / 10) for number in range(10_000)]
+    record = Record()
+    for at in times:
+        record = object_arrived(record, NOW, at=at, quiet=MINUTE)
+
+    settled = arrivals_settled(record, NOW + 2 * MINUTE, quiet=MINUTE, judge=True)
+
+    assert times[-1] - settled.refreshed_at <= MINUTE / 4
+    assert all(object_arrived(settled, NOW + HOUR, at=at, quiet=MINUTE) == settled for at in times)

@@ -84,7 +84,7 @@ def test_windows_leave_no_gap_and_do_not_overlap(grain, zone, moment):
     ],
 )
 def test_a_run_reads_only_what_it_must(entries, newest, lookback, after_load, windows, decisive):
-    planned = plan(calendar(lookback=lookback), entries, day(newest), after_load=after_load)
+    planned = plan(calendar(lookback=lookback), entries, day(newest), is_open=False, after_load=after_load)
 
     assert planned == ([day(each) for each in windows], {day(each) for each in decisive})
 
