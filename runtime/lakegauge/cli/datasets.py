@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -72,15 +73,19 @@ def history(
     dataset: DatasetArgument,
     spec: SpecOption,
     most: Annotated[int, typer.Option("--last", min=1, metavar="N", help="Only the newest N.")] = 1000,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the sum of the windows' profiles.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """List a dataset's past verdicts, oldest first."""
-    from lakegauge.jobs.overview import described
+    from lakegauge.jobs.overview import described, windows_profile
 
     loop = _open(spec)
-    entries = [
-        described(loop, dataset, entry) for entry in loop.archive(dataset).history.read().entries[-most:]
-    ]
+    past = loop.archive(dataset).history.read().entries[-most:]
+    if save:
+        windows_profile(loop, dataset, past).save(save)
+    entries = [described(loop, dataset, entry) for entry in past]
     if as_json:
         print_json(entries)
     elif entries:
@@ -181,11 +186,14 @@ def _print_entries(entries: list[dict[str, Any]]) -> None:
     )
 
 
-def _print_statuses(found: dict[str, dict[str, Any]]) -> None:
+def _print_statuses(found: dict[str, dict[str, dict[str, Any]]]) -> None:
     """A block for each, since six properties and a report's address fit on no line."""
-    for name, facts in found.items():
-        _print_table([name, ""], [[key, str(value)] for key, value in facts.items() if value is not None])
-        print()
+    for kinds, members in found.items():
+        for name, facts in members.items():
+            own = facts.pop("properties", {})
+            rows = {key.replace("_", " ").capitalize(): value for key, value in facts.items() if value} | own
+            _print_table([kinds.removesuffix("s"), name], [list(row) for row in rows.items()])
+            print()
 
 
 def _print_table(header: list[str], rows: list[list[str]]) -> None:

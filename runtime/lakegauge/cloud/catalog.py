@@ -39,8 +39,8 @@ class Catalog:
     def forget(self) -> None:
         self._objects, self._properties = {}, {}
 
-    def label(self, path: str, values: Callable[[], Mapping[str, str]]) -> bool:
-        """Make the object show `values()`, and tell whether that took a write.
+    def label(self, path: str, values: Callable[[], Mapping[str, str]]) -> set[str]:
+        """Make the object show `values()`, and tell which of them had to be written.
 
         The values are asked for after the object's etag is read, so older ones never replace newer.
         """
@@ -59,21 +59,21 @@ class Catalog:
             key = self._properties[name] = self._look_up_property(name)
         return key
 
-    def _label_once(self, path: str, values: Callable[[], Mapping[str, str]]) -> bool:
+    def _label_once(self, path: str, values: Callable[[], Mapping[str, str]]) -> set[str]:
         from oci.data_catalog import models
 
         target, current = self._fetch(path)
         members = {each.key: each for each in current.data.custom_property_members or () if each.value}
-        changed = False
+        changed = set()
         for name, value in values().items():
             key = self.property_key(name)
             if key not in members or members[key].value != value:
-                changed = True
+                changed.add(name)
                 members[key] = models.CustomPropertyGetUsage(
                     key=key, display_name=name, namespace_name=self.namespace, value=value
                 )
         if not changed:
-            return False
+            return changed
         # Everyone's members go back, in case the service replaces the list. A name would rename the object.
         details = getattr(models, f"Update{target.kind.title().replace('_', '')}Details")(
             custom_property_members=[
@@ -92,7 +92,7 @@ class Catalog:
             to=f"update {path} in the catalog",
             grant=_OBJECTS,
         )
-        return True
+        return changed
 
     def _fetch(self, path: str) -> tuple[CatalogObject, Any]:
         if remembered := self._objects.get(path):

@@ -9,6 +9,7 @@ from lakegauge.errors import FormatError, LakegaugeError
 from lakegauge.jobs.loop import Job, Loop
 from lakegauge.publish.log import log
 from lakegauge.publish.metrics import Reading, readings
+from lakegauge.spec.properties import REFRESHED_AT
 from lakegauge.status.labels import Labels, ancestors, labels
 from lakegauge.status.record import Record
 
@@ -61,7 +62,12 @@ def _publish(loop: Loop, catalog: Catalog, name: str, path: str) -> None:
 
     try:
         with time_limit(min(_SECONDS_PER_OBJECT, seconds_left() / 2)):
-            written = catalog.label(path, fresh_labels)
+            # A call that finds its labels in place writes nothing, so no etag stops older ones that are on
+            # their way. Hence the writer looks again, unless it moved the time, which never moves back.
+            while written := catalog.label(path, fresh_labels):
+                log("published", subject=name, path=path)
+                if REFRESHED_AT.name in written or snapshot.labels(name) == fresh_labels():
+                    break
     except NotHarvestedError:
         log(AWAITING_HARVEST, subject=name, path=path)
         note(AWAITING_HARVEST)
@@ -69,8 +75,6 @@ def _publish(loop: Loop, catalog: Catalog, name: str, path: str) -> None:
         note(str(error))
         raise
     else:
-        if written:
-            log("published", subject=name, path=path)
         note("")
 
 

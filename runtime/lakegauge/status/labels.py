@@ -22,6 +22,7 @@ from lakegauge.status.record import Record
 Labels = dict[str, str]
 
 LONGEST_SUMMARY = 600
+REPORT_LEAD = " Report: "
 _QUALITY = {"passed": "Passed", "unknown": NOT_KNOWN, "warning": "Warning", "failed": "Failed"}
 _UNREADABLE = NOTHING_KNOWN | {QUALITY_DETAIL.name: "Its status record cannot be read."}
 
@@ -89,7 +90,7 @@ def _last_load_succeeded(record: Record) -> bool | None:
 
 def _detail(record: Record, now: datetime) -> str:
     if record.result:
-        report = f" Report: {record.result.report}" if record.result.report else ""
+        report = REPORT_LEAD + record.result.report if record.result.report else ""
         return _one_line(record.result.summary) + report
     if record.work and record.work.error:
         return _one_line(f"Not checked yet. {record.work.error}")

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, timedelta, tzinfo
+from functools import reduce
+from operator import add
 from typing import TYPE_CHECKING
 
 from lakegauge.checks.history import PastLoad, worth_reading
 from lakegauge.cloud.errors import ConflictError
+from lakegauge.errors import LakegaugeError
 from lakegauge.spec.wiring import HISTORY, PROFILES, REPORTS
 from lakegauge.status.history import Entry, History
 from lakegauge.store import Store
@@ -45,6 +48,19 @@ class Archive:
             for entry in wanted
             if (profile := self._profiles[entry.key]) is not None
         ]
+
+    def total(self, entries: Sequence[Entry]) -> Profile:
+        """The sum of their profiles. None may be missing, or a part would pass for the whole."""
+
+        def kept(entry: Entry) -> Profile:
+            if (profile := self._profile(entry)) is None:
+                raise LakegaugeError(
+                    f"{self.profile_address(entry)} has expired. "
+                    "Backfill its window, or add up fewer with --last."
+                )
+            return profile
+
+        return reduce(add, map(kept, entries))
 
     def _profile(self, entry: Entry) -> Profile | None:
         from lakegauge.metrics import Profile

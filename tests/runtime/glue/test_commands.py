@@ -45,20 +45,20 @@ def test_sync_list_status_and_disconnect(lake):
 def test_a_dataset_after_a_lake_is_refreshed_only_when_its_data_changed(lake):
     def sync(code=0):
         lakegauge("glue", "sync", "tpcds", code=code)
-        return json.loads(lakegauge("status", "--json"))["stores"]
+        return json.loads(lakegauge("status", "--json"))["datasets"]["stores"]
 
     monitor = {"source": {"warehouse": "gauge", "table": "parq.store"}, "checks": [{"rows": {"min": 2}}]}
     lake.declare(datasets={"stores": {"after": {"lake": "tpcds"}, "monitor": monitor}})
     first = sync()
-    assert (first["Data Refresh"], first["Data Quality"]) == ("Last Update Available", "Passed")
-    assert sync()["Data Refreshed At"] == first["Data Refreshed At"]
+    assert (first["refresh"], first["quality"]) == ("Last Update Available", "Passed")
+    assert sync()["refreshed_at"] == first["refreshed_at"]
 
     put_table(lake.aws, "store", pa.table({"s_store_sk": [1], "s_state": ["TN"]}))
     shrunk = sync()
-    assert shrunk["Data Refreshed At"] > first["Data Refreshed At"]
-    assert shrunk["Data Quality"] == "Failed"
+    assert shrunk["refreshed_at"] > first["refreshed_at"]
+    assert shrunk["quality"] == "Failed"
 
     put_table(lake.aws, "store", ONE_ROW, kind="xml")
     skipped = sync(code=2)
-    assert (skipped["Data Refresh"], skipped["Data Quality"]) == ("Last Update Not Available", "Not Known")
-    assert "format xml is not supported" in skipped["Data Quality Detail"]
+    assert (skipped["refresh"], skipped["quality"]) == ("Last Update Not Available", "Not Known")
+    assert "format xml is not supported" in skipped["detail"]

@@ -70,7 +70,7 @@ def test_a_cache_is_loaded_on_schedule_and_a_failed_audit_is_explained_in_the_ca
     assert sql("FROM sales", "mart") == [(1,)]
     assert stack.shown(SALES)["Data Refresh"] == "Last Update Not Available"
     assert "audit held back the new rows. amount nulls" in stack.shown(SALES)["Data Quality Detail"]
-    assert statuses(stack.loop())["cache copy"]["Last Run"] == "Failed"
+    assert statuses(stack.loop())["caches"]["copy"]["last_run"] == "Failed"
 
 
 def test_a_lake_is_tried_until_it_works_and_refreshes_only_what_changed(oci, aws, tmp_path):

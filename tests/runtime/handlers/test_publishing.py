@@ -1,6 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from lakegauge.cloud.buckets import Bucket
+from lakegauge.jobs.loop import Job
 from lakegauge.jobs.overview import statuses
+from lakegauge.jobs.publishing import publish
 from tests.runtime.handlers.stack import AFTER, SALES, START, sample, task_event
 
 
@@ -33,12 +38,12 @@ def test_what_is_not_harvested_waits_for_the_harvest_and_stops_no_other(deploy):
 
     stack.load()
     assert stack.shown(SALES)["Data Refresh"] == "Last Update Available"
-    assert statuses(stack.loop())["new"]["Not Published"] == "awaiting harvest"
+    assert statuses(stack.loop())["datasets"]["new"]["not_published"] == "awaiting harvest"
 
     stack.oci.catalog.harvest("ADW/DWH/NEW")
     stack.send(sample("catalog-harvest-end"))
     assert stack.shown("ADW/DWH/NEW")["Data Refresh"] == "Last Update Available"
-    assert statuses(stack.loop())["new"]["Not Published"] is None
+    assert statuses(stack.loop())["datasets"]["new"]["not_published"] is None
 
 
 def test_several_matches_are_listed_and_stop_no_other(sales):
@@ -48,7 +53,7 @@ def test_several_matches_are_listed_and_stop_no_other(sales):
 
     assert status == 502
     assert "2 matches" in answer["error"]
-    assert twin in statuses(sales.loop())["sales"]["Not Published"]
+    assert twin in statuses(sales.loop())["datasets"]["sales"]["not_published"]
     assert sales.shown("ADW/DWH")["Data Refresh"] == "Last Update Not Available"
 
 
@@ -72,6 +77,31 @@ def test_the_sweep_undoes_an_edit_by_hand(sales):
 
     assert sales.shown(SALES)["Data Refresh"] == "Last Update Not Available"
     assert sales.shown(SALES)["Steward"] == "finance"
+
+
+def test_a_slow_write_does_not_undo_a_newer_one_that_was_skipped_as_unchanged(deploy):
+    stack = deploy({"sales": {"catalog": SALES}}, properties={"Tier": {}})
+
+    def record(tier):
+        stack.loop().change(Job("dataset", "sales"), lambda old, now: replace(old, properties={"Tier": tier}))
+
+    class Overtaken(Bucket):
+        def read(self, key):
+            stored = super().read(key)
+            if b"Silver" in stored.content:
+                record("Gold")
+                publish(stack.loop(), ["sales"])
+            return stored
+
+    record("Gold")
+    stack.sweep()
+    record("Silver")
+    slow = stack.loop()
+    slow.services = replace(slow.services, store=Overtaken(**vars(slow.services.store)))
+
+    publish(slow, ["sales"])
+
+    assert (slow.failures, stack.shown(SALES)["Tier"]) == ([], "Gold")
 
 
 def test_a_dataset_shows_the_values_that_its_spec_gives(deploy):

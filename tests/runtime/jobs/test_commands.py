@@ -3,6 +3,7 @@
 import json
 import sys
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -32,8 +33,8 @@ class Project:
         self._random = np.random.default_rng(1)
         self.sql('CREATE TABLE sales ("at" TIMESTAMPTZ, amount DOUBLE, buyer TEXT)')
 
-    def declare(self, name="sales", window=None, **more):
-        monitor = {"source": {"warehouse": "lake", "table": "sales"}, "checks": [NO_NULLS], "window": window}
+    def declare(self, name="sales", window=None, checks=(NO_NULLS,), **more):
+        monitor = {"source": {"warehouse": "lake", "table": "sales"}, "checks": [*checks], "window": window}
         spec = {
             "warehouses": {"lake": {"kind": "duckdb", "path": "lake.duckdb"}},
             "datasets": {name: {"monitor": monitor, **more}},
@@ -66,13 +67,13 @@ class Project:
         return [(each["at"], each["status"], each["rows"]) for each in self("history", name, "--json")[1]]
 
     def status(self):
-        return self("status", "--json")[1]["sales"]
+        return self("status", "--json")[1]["datasets"]["sales"]
 
-    def report_load(self, day):
-        loop = open_loop(str(self.spec))
-        record_loads(
-            loop, {"sales": Load(f"load {day}", datetime(2013, 2, day + 1, 7, tzinfo=UTC), "success")}
-        )
+    def report_load(self, day, hour=7):
+        """By default at 02:00 in New York, on the morning after that day."""
+        loop, ended = open_loop(str(self.spec)), datetime(2013, 2, day + 1, hour, tzinfo=UTC)
+        loop.now = lambda: ended
+        record_loads(loop, {"sales": Load(str(ended), ended, "success")})
         assert not loop.failures
         return loop.read(Job("dataset", "sales")).result
 
@@ -84,7 +85,7 @@ def project(tmp_path, monkeypatch, capsys):
 
 def test_a_run_is_judged_kept_and_shown(project):
     project.declare()
-    assert project.status()["Data Quality"] == "Not Known"
+    assert project.status()["quality"] == "Not Known"
     project.add(1)
     assert project("run", "sales")[0] == 0
 
@@ -93,10 +94,11 @@ def test_a_run_is_judged_kept_and_shown(project):
 
     assert (code, verdict["status"], verdict["findings"][0]["column"]) == (1, "failed", "amount")
     assert [entry[1:] for entry in project.history()] == [("passed", 200), ("failed", 400)]
-    assert (project.status()["Data Quality"], project.status()["Data Refresh"]) == (
+    assert (project.status()["quality"], project.status()["refresh"]) == (
         "Failed",
         "Last Update Available",
     )
+    assert Path(project.status()["report"]).is_file()
     assert "Failed" in project("status")[1]
     assert "failed" in project("history", "sales")[1]
 
@@ -135,7 +137,7 @@ def test_a_source_that_cannot_be_read_is_not_known(project):
     code, message = project("run", "sales")
 
     assert (code, "Traceback" in message) == (2, False)
-    assert (project.status()["Data Quality"], project.status()["Data Availability"]) == (
+    assert (project.status()["quality"], project.status()["availability"]) == (
         "Not Known",
         "Not Available",
     )
@@ -156,7 +158,8 @@ def test_a_run_reads_the_new_windows_and_is_as_bad_as_the_worst(project):
     project.declare(window=WINDOW)
     project.add(1, null=True)
     project.add(2)
-    assert project("run", "sales")[0] == 0
+    code, printed = project("run", "sales")
+    assert (code, "the window 2013-02-02. To judge earlier ones" in printed) == (0, True)
 
     project.add(3, null=True)
     project.add(5, rows=210)
@@ -168,7 +171,7 @@ def test_a_run_reads_the_new_windows_and_is_as_bad_as_the_worst(project):
         ("2013-02-03", "failed", 200),
         ("2013-02-05", "passed", 210),
     ]
-    assert project.status()["Data Quality Detail"].startswith("2013-02-03: amount")
+    assert project.status()["detail"].startswith("2013-02-03: amount")
 
 
 def test_the_lookback_finds_late_rows_and_does_not_repeat_old_failures(project):
@@ -202,8 +205,60 @@ def test_an_empty_load_is_never_passed(project):
 
     project.add(2)
     assert project.report_load(2).status == "passed"
-    assert project.report_load(3).status == "warning"
+    assert project.report_load(2, hour=9).status == "passed"
+
+    assert [project.report_load(3, hour).status for hour in (7, 9)] == ["failed", "failed"]
+    assert project.status()["detail"].endswith("brought no rows. The newest are of 2013-02-02.")
     assert project.history() == [("2013-02-02", "passed", 200)]
+
+
+def test_a_monitor_may_allow_an_empty_load(project):
+    project.declare(window=WINDOW, checks=[{"rows": {"min": 0}}])
+    project.add(1)
+
+    assert [project.report_load(day).status for day in (1, 2)] == ["passed", "passed"]
+
+
+def test_a_load_that_a_backfill_saw_first_is_not_empty(project):
+    project.declare(window=WINDOW)
+    project.add(1)
+    project.report_load(1)
+    project.add(2)
+    project("run", "sales", "--from", "2013-02-02", "--to", "2013-02-02")
+
+    assert [project.report_load(day).status for day in (2, 3)] == ["passed", "failed"]
+
+
+def test_an_open_window_needs_its_rows_when_it_closes_or_is_all_that_a_load_brought(project):
+    project.declare(window=WINDOW, checks=[{"rows": {"min": 100}}])
+    project.add(1)
+    project.add(2, rows=5)
+    spilled = project.report_load(1)
+    assert (spilled.status, spilled.rows) == ("passed", 205)
+
+    project.add(3)
+    assert project.report_load(3).summary.startswith("2013-02-02: rows")
+
+    project.add(4, rows=5)
+    assert project.report_load(3, hour=23).status == "failed"
+
+
+def test_the_whole_table_s_profile_is_the_sum_of_its_windows(project):
+    project.declare(window=WINDOW)
+    project.sql(
+        "INSERT INTO sales SELECT '2013-02-01 12:00Z'::TIMESTAMPTZ + to_days(n % 3), n, 'x' "
+        "FROM range(1, 101) t(n)"
+    )
+    project("run", "sales", "--from", "2013-02-01", "--to", "2013-02-03")
+    whole = project.folder / "whole.profile"
+
+    code, entries = project("history", "sales", "--save", str(whole), "--json")
+
+    amount = Profile.load(whole).to_dict()["columns"]["amount"]
+    assert (code, amount["count"], amount["sum"], amount["quantiles"]["0.25"]) == (0, 100, 5050, 25)
+    Path(entries[1]["profile"]).unlink()
+    code, message = project("history", "sales", "--save", str(whole))
+    assert (code, "has expired" in message) == (2, True)
 
 
 def test_a_backfill_replaces_its_windows_and_leaves_the_status_alone(project):
