@@ -206,9 +206,9 @@ class _Numbers:
     @classmethod
     def of(cls, cells: pa.ChunkedArray, rows: Array) -> "_Numbers":
         type = ColumnType.of(cells.type)
-        raw = raw_values(plain(cells).filter(rows), type)
-        ordered = np.sort(raw)
-        centre, unit, offsets = centred(raw, ordered[0], ordered[len(raw) // 2], ordered[-1])
+        raw = raw_values(plain(cells) if rows.all() else plain(cells).filter(rows), type)
+        sample = np.sort(raw[:: len(raw) // 1_000 + 1])  # a centre near the median is as good
+        centre, unit, offsets = centred(raw, raw.min(), sample[len(sample) // 2], raw.max())
         return cls(centre / 10**type.scale, unit / 10**type.scale, offsets)
 
     def total(self) -> Fraction:
