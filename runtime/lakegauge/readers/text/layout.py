@@ -91,7 +91,7 @@ def _table_start(rows: Sequence[Row]) -> int:
         stands_out = (
             (not is_headed and _are_apart(above, row) and not _are_apart(row, below))
             or _filled(row.cells) > max(map(_filled, table[start:index]))
-            or above.cells[0].startswith(("# ", "```"))
+            or all(cells[0].startswith(("# ", "```")) for cells in table[start:index])
         )
         if stands_out and is_full[index] and table[index] != table[start] and _heads_values(table, index):
             return index

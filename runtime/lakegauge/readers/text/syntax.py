@@ -103,15 +103,15 @@ def _regularity(syntax: Syntax, sample: str) -> float:
         table = rows[widths.index(width) :]
         is_decimal_commas = all(re.fullmatch(r"-?[\d.]+(,\d+)?", ",".join(cells)) for cells in rows[1:])
         is_ragged = agreeing < 2 or sum(len(cells) == 1 for cells in table) > agreeing / 2
-        # Unlike a title, a column's name is a single word in lower case, with its values right below.
-        is_named = (
-            widths[1] > 1 and re.fullmatch(r"[a-z_]\w*", rows[0][0]) and not any(map(_has_number, rows))
-        )
-        if is_ragged or is_decimal_commas or is_named:
+        if is_ragged or is_decimal_commas or _is_named_column(*rows):
             return 0
     is_flawless = agreeing == len(widths)  # so the header agrees too, which marks within values never do
     return is_flawless + agreeing / len(widths) * (1 - 1 / (4 * width))
 
 
-def _has_number(cells: list[str]) -> bool:
-    return any(cell[:1].isdigit() for cell in cells)
+def _is_named_column(first: list[str], second: list[str], *rest: list[str]) -> bool:
+    """Whether a lone first cell is a name above texts that hold the mark, and no title above a header."""
+    values = {cell for cells in rest if cells != second for cell in cells if cell}
+    if len(second) == 1 or any(cell[:1].isdigit() for cell in values):
+        return False
+    return bool(re.fullmatch(r"[a-z_]\w*", first[0]) or "://" in second[0] or values.intersection(second))
