@@ -8,7 +8,7 @@ from lakegauge.errors import SpecError
 from lakegauge.handlers.events import Event, handle_event
 from lakegauge.handlers.rest import Answer, KeyedRequest, NamedRequest, handle_keyed, handle_named
 from lakegauge.jobs.loop import Job, Loop
-from lakegauge.jobs.sweep import restart, sweep
+from lakegauge.jobs.sweep import renew_profiles, restart, sweep
 from lakegauge.jobs.worker import work_on
 from lakegauge.spec.base import Model
 from lakegauge.spec.documents import validate
@@ -37,6 +37,7 @@ def route(loop: Loop, content: bytes, detach: Detach) -> Answer:
             from lakegauge.jobs.probing import probe
 
             probe(loop)
+            renew_profiles(loop)
         case {"doctor": True}:
             from lakegauge.jobs.doctor import examine
 

@@ -41,6 +41,14 @@ def republish(loop: Loop) -> None:
     publish(loop, loop.spec.datasets)
 
 
+def renew_profiles(loop: Loop) -> None:
+    """Once a day, since it reads them all."""
+    if loop.now().hour == 0:
+        for name in loop.spec.datasets:
+            with loop.isolated("renew", name):
+                loop.archive(name).renew()
+
+
 def restart(loop: Loop, job: Job) -> None:
     """Whatever the schedule says, as when a deployment has changed a lake or its keys."""
     work = Work(uuid4().hex)

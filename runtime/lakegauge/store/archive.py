@@ -62,16 +62,18 @@ class Archive:
 
         return reduce(add, map(kept, entries))
 
+    def renew(self) -> None:
+        """Profiles expire by age, so those that the next load will be compared with are written again."""
+        for key in map(self._profile_key, worth_reading(self.history.read().entries)):
+            if (stored := self._store.read(key)) and stored.age > _RENEW_AFTER:
+                with suppress(ConflictError):
+                    self._store.swap(key, stored.content, stored.version)
+
     def _profile(self, entry: Entry) -> Profile | None:
         from lakegauge.metrics import Profile
 
-        key = self._profile_key(entry)
-        if not (stored := self._store.read(key)):
-            return None
-        if stored.age > _RENEW_AFTER:  # What loads are still compared with must not expire.
-            with suppress(ConflictError):
-                self._store.swap(key, stored.content, stored.version)
-        return Profile.from_bytes(stored.content, self._store.address(key))
+        stored = self._store.read(self._profile_key(entry))
+        return Profile.from_bytes(stored.content, self.profile_address(entry)) if stored else None
 
     def profile_address(self, entry: Entry) -> str:
         return self._store.address(self._profile_key(entry))

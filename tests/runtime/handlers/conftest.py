@@ -13,6 +13,7 @@ def oci(tmp_path, monkeypatch):
     with OciStandIn(tmp_path / "oci") as stand_in:
         for name, value in stand_in.environment().items():
             monkeypatch.setenv(name, value)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")  # Or each call searches the environment for one.
         yield stand_in
 
 

@@ -165,22 +165,28 @@ def test_a_load_that_lacks_its_marker_so_far_is_not_scanned(marked, table):
     assert [entry.status for entry in marked.history("sales")] == ["passed"]
 
 
-def test_a_burst_of_objects_is_scanned_once_when_it_has_gone_quiet(deploy, table, oci, logged):
-    after = {"bucket": "landing", "quiet": "2s"}
-    stack = deploy({"sales": {"catalog": SALES, "after": after, "monitor": table.monitor}})
-    stack.eager = True
-    stack.function = Function(LOCATION, stack.function_id)  # Waiting takes the real clock.
+def test_a_burst_of_objects_is_scanned_once_when_it_has_gone_quiet(deploy, table, logged):
+    stack = deploy({"sales": {"catalog": SALES, "after": {"bucket": "landing"}, "monitor": table.monitor}})
+    burst = [object_event(f"{number}.csv", START - timedelta(seconds=number)) for number in range(60, 0, -1)]
 
-    def arrive(number):
-        event = object_event(f"{number}.csv", datetime.now(UTC))
-        return stack.function.call(json.dumps(event).encode(), 300)[0]
-
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(arrive, range(200))) == {200}
-    oci.functions.settle()
+    for _ in range(2):
+        with ThreadPoolExecutor(4) as pool:
+            assert {status for status, _ in pool.map(stack.call, burst)} == {200}
+        stack.wait(minutes=2)
+        stack.drain()
 
     assert [line["outcome"] for line in logged()].count("passed") == 1
     assert stack.shown(SALES)["Data Refresh"] == "Last Update Available"
+    assert stack.shown(SALES)["Data Quality"] == "Passed"
+
+
+def test_a_worker_waits_for_the_quiet_so_that_no_sweep_is_needed(deploy, table):
+    after = {"bucket": "landing", "quiet": "1s"}
+    stack = deploy({"sales": {"catalog": SALES, "after": after, "monitor": table.monitor}})
+    stack.function = Function(LOCATION, stack.function_id)  # Waiting takes the real clock.
+
+    stack.send(object_event("1.csv", datetime.now(UTC)))
+
     assert stack.shown(SALES)["Data Quality"] == "Passed"
 
 

@@ -132,7 +132,7 @@ def test_a_source_that_answers_but_cannot_be_scanned_is_given_up_with_one_alert(
     stack = deploy({"sales": {"catalog": SALES, "after": AFTER, "monitor": monitor}})
 
     stack.call(task_event("SUCCESS", stack.time))
-    answers = [*stack.drain(), *(answer for _ in range(5) for answer in stack.sweep())]
+    answers = [*stack.drain(), *(answer for _ in range(4) for answer in stack.sweep())]
 
     assert [status for status, _ in answers].count(502) == 3
     assert stack.alerts() == ["sales: Data Quality is Not Known"]
@@ -175,13 +175,14 @@ def test_a_bad_record_stops_nothing_and_is_left_as_it_is(sales, content, words):
     assert "Sweeps" in [metric.name for metric in sales.oci.monitoring.metrics]
 
 
-def test_a_profile_that_loads_are_compared_with_is_kept_from_expiring(sales):
+def test_a_profile_that_loads_are_compared_with_is_kept_from_expiring_though_no_load_comes(sales):
     sales.load()
     objects = sales.oci.tenancy.objects["data"]
     [key] = [key for key in objects if key.startswith("profiles/")]
     content, long_ago = objects[key].content, datetime.now(UTC) - timedelta(days=365)
     objects[key] = replace(objects[key], modified=long_ago)
 
-    sales.load()
+    sales.wait(hours=11)
+    sales.sweep()
 
     assert (objects[key].content, objects[key].modified > long_ago) == (content, True)
