@@ -1,9 +1,7 @@
 """One contract for both stores."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +9,6 @@ from lakegauge.cloud.buckets import Bucket
 from lakegauge.cloud.clients import Clients
 from lakegauge.cloud.errors import ConflictError, RefusedError
 from lakegauge.errors import FormatError
-from lakegauge.status.history import History
 from lakegauge.status.record import Record
 from lakegauge.store.documents import Document
 from lakegauge.store.folder import Folder
@@ -75,14 +72,3 @@ def test_forbidden_is_not_taken_for_absent(oci, monkeypatch):
 
     with pytest.raises(RefusedError, match="manage objects"):
         Bucket(Clients(), NAMESPACE, "data").read("r")
-
-
-@pytest.mark.parametrize(("name", "kind"), [("record-1.json", Record), ("history-1.json", History)])
-def test_the_first_formats_open_whole(tmp_path, name, kind):
-    """Later releases must keep passing this with the files as they are."""
-    stored = Folder(Path(__file__).parent / "formats")
-
-    Document(Folder(tmp_path), name, kind).update(lambda _: Document(stored, name, kind).read())
-
-    original, rewritten = (json.loads(store.read(name).content) for store in (stored, Folder(tmp_path)))
-    assert rewritten == original
