@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Discriminator, Tag, ValidationInfo
+from pydantic import BeforeValidator, Discriminator, Tag, ValidationInfo, WithJsonSchema
 
 from lakegauge.spec.base import Model
 from lakegauge.spec.documents import read_yaml, validate
@@ -77,8 +77,9 @@ def _kind(monitor: Any) -> str:
     return "translated" if translated else "native"
 
 
+_InlineConfig = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "required": ["input_schema"]})]
 DeclaredMonitor = Annotated[
     Annotated[Monitor, Tag("native")] | Annotated[InsightsMonitor, Tag("translated")],
     Discriminator(_kind),
-    BeforeValidator(_inline, json_schema_input_type=str | Monitor),
+    BeforeValidator(_inline, json_schema_input_type=str | Monitor | _InlineConfig),
 ]

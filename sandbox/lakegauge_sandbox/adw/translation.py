@@ -65,9 +65,10 @@ class Statement:
                 node.replace(new)
         try:
             # Without RAISE, sqlglot drops what it cannot translate, such as (+).
-            return "; ".join([tree.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE), *sequels])
+            sql = tree.sql("duckdb", copy=False, unsupported_level=sqlglot.ErrorLevel.RAISE)
         except sqlglot.UnsupportedError:
             raise OracleError(3001, "unimplemented feature") from None
+        return "; ".join([sql, *sequels])
 
 
 def prepare(sql: str, session: "OracleSession", cursor: duckdb.DuckDBPyConnection) -> Statement:

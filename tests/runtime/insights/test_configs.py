@@ -3,12 +3,13 @@
 import json
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from lakegauge import insights
 from lakegauge.errors import SpecError
 from lakegauge.insights.config_reader import builder_for
-from lakegauge.spec import Dataset, parse_spec
+from lakegauge.spec import Dataset, Spec, parse_spec
 from tests.runtime.insights.helpers import feature, metrics, schema
 
 CONFIGS = sorted((Path(__file__).parent / "cases").glob("*/*config.json"))
@@ -153,3 +154,8 @@ def test_a_spec_keeps_no_credential_wherever_it_stands():
     kept = Dataset(monitor=monitor).monitor.insights
     assert "hunter2" not in json.dumps(kept)
     assert kept["input_schema"] == monitor["input_schema"]
+
+
+def test_editors_accept_a_config_inside_a_spec():
+    spec = {"datasets": {"sizes": {"monitor": {"input_schema": schema(x="float")}}}}
+    assert jsonschema.Draft202012Validator(Spec.model_json_schema()).is_valid(spec)
