@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pulumi
 import pulumi_oci as oci
 from pulumi import Input, Output, Resource, ResourceOptions
+from pulumi.runtime import is_config_secret
 
 from pulumi_lakegauge.component import Component, Tags
 from pulumi_lakegauge.grants import Grant
@@ -96,7 +97,10 @@ class Access(Component):
                 lambda regions: next(one.region_name for one in regions if one.is_home_region)
             )
         config = pulumi.Config("oci")
-        credentials = {argument: config.get(key) for argument, key in _CREDENTIAL_SETTINGS.items()}
+        credentials = {
+            argument: config.get_secret(key) if is_config_secret(f"oci:{key}") else config.get(key)
+            for argument, key in _CREDENTIAL_SETTINGS.items()
+        }
         provider: pulumi.ProviderResource = oci.Provider(
             f"{self._logical_name}-home", region=region, **credentials, opts=self.child()
         )

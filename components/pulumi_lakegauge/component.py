@@ -30,17 +30,19 @@ class Component(pulumi.ComponentResource):
     def cloud_name(self, label: str = "", salt: Input[str] = "") -> Output[str]:
         """A name that no other stack has, nor an earlier life of this one. Call it once per label.
 
-        Its random suffix is kept in the state by the engine itself, so it is known even at the first
-        preview. Another `salt` gives another suffix: pass whatever makes the resource be replaced.
+        The engine itself keeps it in the state, so it is known even at the first preview, and outlasts a
+        rename of the stack. Another `salt` gives another suffix: pass whatever replaces the resource.
         """
-        seed = pulumi.Stash(
-            "-".join(filter(None, [self._logical_name, label, "name"])),
-            input=secrets.token_hex(8),
-            opts=self.child(ignore_changes=["input"], protect=False),
-        )
         whose = f"{self._logical_name}-{pulumi.get_stack()}"[:_MAX_BEFORE_LABEL]
         stem = re.sub(r"[^a-z0-9]+", "-", f"{whose}-{label}".lower())[: _MAX_NAME - _SUFFIX - 1].strip("-")
-        return Output.format("{}{}", seed.output, salt).apply(lambda text: f"{stem}-{digest(text)[:_SUFFIX]}")
+        drawn = pulumi.Stash(
+            "-".join(filter(None, [self._logical_name, label, "name"])),
+            input=f"{stem}-{secrets.token_hex(_SUFFIX // 2)}",
+            opts=self.child(ignore_changes=["input"], protect=False),
+        )
+        return Output.all(drawn.output, salt).apply(
+            lambda parts: parts[0][:-_SUFFIX] + digest("".join(parts))[:_SUFFIX]
+        )
 
 
 def name_pattern(cloud_name: str) -> str:

@@ -39,14 +39,15 @@ class Function(Component):
     ) -> None:
         super().__init__(name, opts)
         stored = {"namespace": namespace, "bucket": code_bucket}
+        # The provider checks that `source` exists at every run, so a ZIP at another path is another object.
+        archive = f"function-{digest(str(bundle.path))}.zip"
         code = oci.objectstorage.StorageObject(
-            f"{name}-{bundle.path.name}",
+            f"{name}-{archive}",
             **stored,
-            object=bundle.path.name,
+            object=archive,
             source=str(bundle.path),
             content_type="application/zip",
-            # The same ZIP lies at another path, with another date, on each machine that deploys.
-            opts=self.child(ignore_changes=["source"]),
+            opts=self.child(ignore_changes=["source"]),  # or the file's date would replace it
         )
         stored_manifest = oci.objectstorage.StorageObject(
             f"{name}-manifest",

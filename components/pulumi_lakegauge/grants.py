@@ -15,6 +15,8 @@ from pulumi_lakegauge.uses import read_buckets
 
 _BUCKET, _CATALOG, _FUNCTION = "target.bucket.name", "target.catalog.id", "target.function.id"
 _CALLER_TYPE, _CALLER = "request.principal.type", "request.principal.id"
+_TO_CALL = ("read fn-function", "use fn-invocation")
+_BUCKETS_PER_STATEMENT = 20  # OCI takes 500 statements from the root to a compartment, for all its users
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def function_grants(
     def may(access: str, compartment: str, variable: str, *values: Input[str]) -> Grant:
         return Grant(group, access, compartment, [(variable, value) for value in values], "any")
 
-    place = oci.compartment_of
+    place, sources = oci.compartment_of, sorted(read_buckets(spec))
     return [
         *(
             may("read secret-bundles", place("vault"), "target.secret.name", *names.values())
@@ -82,14 +84,16 @@ def function_grants(
         ),
         may("read objects", place("storage"), _BUCKET, code_bucket),
         may("manage objects", place("storage"), _BUCKET, data_bucket),
-        *(may("read objects", place("sources"), _BUCKET, bucket) for bucket in sorted(read_buckets(spec))),
+        *(
+            may("read objects", place("sources"), _BUCKET, *sources[start : start + _BUCKETS_PER_STATEMENT])
+            for start in range(0, len(sources), _BUCKETS_PER_STATEMENT)
+        ),
         may("read data-catalog-namespaces", place("catalog"), _CATALOG, oci.catalog),
         may("use data-catalog-data-assets", place("catalog"), _CATALOG, oci.catalog),
         may("use metrics", oci.compartment, "target.metrics.namespace", METRIC_NAMESPACE),
         # Notifications has no variable for a topic, so this one is bound to the action instead.
         may("use ons-topics", place("alerts"), "request.permission", "ONS_TOPIC_PUBLISH"),
-        may("read fn-function", oci.compartment, _FUNCTION, function),
-        may("use fn-invocation", oci.compartment, _FUNCTION, function),
+        *(may(access, oci.compartment, _FUNCTION, function) for access in _TO_CALL),
     ]
 
 
@@ -106,7 +110,7 @@ def caller_grants(spec: Spec, oci: Oci, function: Input[str]) -> list[Grant]:
     ]
 
 
-def schedule_grant(oci: Oci, schedule: Input[str]) -> Grant:
-    """Resource Scheduler asks for the whole family, but a schedule acts only on the resources it lists."""
-    caller = [(_CALLER_TYPE, "resourceschedule"), (_CALLER, schedule)]
-    return Grant("any-user", "manage functions-family", oci.compartment, caller)
+def schedule_grants(oci: Oci, schedule: Input[str], function: Input[str]) -> list[Grant]:
+    """Resource Scheduler looks the function up before it calls it."""
+    bounds = [(_CALLER_TYPE, "resourceschedule"), (_CALLER, schedule), (_FUNCTION, function)]
+    return [Grant("any-user", access, oci.compartment, bounds) for access in _TO_CALL]

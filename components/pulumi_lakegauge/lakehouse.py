@@ -61,11 +61,14 @@ class Lakehouse(Component):
         spec, oci, self._tags = self._plan.spec, self._plan.oci, self._settings.tags
 
         self.staging = self._staging()  # first, since it may still refuse the spec
+        # Stacks in different backends can have the same name, but never the same deployment's name.
+        self._deployment = self.cloud_name()
         self.properties = CatalogProperties(
             f"{name}-properties",
             catalog_id=oci.catalog,
             namespace=oci.catalog_namespace,
             properties=spec.catalog_properties.values(),
+            owner=self._deployment,
             opts=self.child(),
         )
         self.access = Access(
@@ -157,7 +160,7 @@ class Lakehouse(Component):
         )
 
     def _function(self, after: Sequence[Resource]) -> Function:
-        oci, deployment = self._plan.oci, self.cloud_name()
+        oci, deployment = self._plan.oci, self._deployment
         manifest = Output.all(
             name=deployment,
             spec=self.staging.spec if self.staging else self._plan.spec,
@@ -219,7 +222,9 @@ class Lakehouse(Component):
             tags=self._tags,
             opts=self.child(depends_on=after),
         )
-        self.access.allow("schedule", [grants.schedule_grant(oci, self.triggers.schedule_id)])
+        self.access.allow(
+            "schedule", grants.schedule_grants(oci, self.triggers.schedule_id, self.function.function_id)
+        )
         versions = self.vault.versions if self.vault else {}
         for name, lake in spec.lakes.items():
             keys = [versions.get(owner) for owner in (name, lake.warehouse, lake.grant_as) if owner]

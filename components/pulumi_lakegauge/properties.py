@@ -12,7 +12,10 @@ from pulumi_lakegauge.providers.properties import PropertiesProvider
 
 
 class CatalogProperties(dynamic.Resource, module="lakegauge", name="CatalogProperties"):
-    """Properties on data assets, folders and entities. Adopted if they exist, and kept on destroy."""
+    """Properties on data assets, folders and entities. Adopted if they exist, and kept on destroy.
+
+    What another `owner` holds is refused. It is one word, and by default the stack's full name.
+    """
 
     def __init__(
         self,
@@ -21,13 +24,15 @@ class CatalogProperties(dynamic.Resource, module="lakegauge", name="CatalogPrope
         catalog_id: Input[str],
         namespace: Input[str] = "Custom Properties",
         properties: Iterable[Property] = STANDARD_PROPERTIES,
+        owner: Input[str] | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
+        stack = f"{pulumi.get_organization()}/{pulumi.get_project()}/{pulumi.get_stack()}"
         props = {
             "version": STATE_VERSION,
             "catalog": catalog_id,
             "namespace": namespace,
-            "owner": f"{pulumi.get_organization()}/{pulumi.get_project()}/{pulumi.get_stack()}",
+            "owner": stack if owner is None else owner,
             "properties": {
                 one.name: {"description": one.description, "values": list(one.values)} for one in properties
             },

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pulumi
-from pulumi.runtime import is_config_secret
+from pulumi.runtime.config import CONFIG, get_config_env, is_config_secret
 
-from lakegauge.errors import SpecError
+from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.spec import Spec, load_spec, parse_spec
 from lakegauge.spec.documents import validate
 from pulumi_lakegauge.component import plain_errors
@@ -27,6 +27,7 @@ class StackConfig:
 def read_stack(folder: str | Path) -> StackConfig:
     """Paths in the stack file start from `folder`. Credentials of another tenancy are refused here."""
     config = pulumi.Config("lakegauge")
+    _refuse_unknown_keys()
     if not (declared := config.get("spec")):
         raise SpecError("lakegauge:spec: this is required. Give the spec, or the path of its file.")
     if declared.lstrip().startswith("{"):
@@ -48,3 +49,13 @@ def read_stack(folder: str | Path) -> StackConfig:
     if spec.oci:
         require_tenancy(pulumi.Config("oci").get, spec.oci.tenancy)
     return StackConfig(spec, secrets, settings)
+
+
+def _refuse_unknown_keys() -> None:
+    """A misspelt `environment` would otherwise leave production unprotected."""
+    known = ["spec", "secrets", *Settings.model_fields]
+    for full_key in get_config_env() | CONFIG.get():
+        namespace, _, key = full_key.partition(":")
+        if namespace == "lakegauge" and key not in known:
+            advice = did_you_mean(key, known) or f" The keys here are: {', '.join(known)}."
+            raise SpecError(f"{full_key}: unknown key.{advice}")

@@ -91,7 +91,7 @@ class Clouds(mocks.Mocks):
         }
 
 
-def deploy(program, *, stack="dev", config=None):
+def deploy(program, *, stack="dev", config=None, secret_keys=()):
     """Gives the registered resources, and the program's result with its Outputs resolved."""
     registry = Registry()
 
@@ -108,7 +108,7 @@ def deploy(program, *, stack="dev", config=None):
         mocks.set_mocks(
             clouds, "lakegauge", stack, monitor=Monitor(clouds), preview=False, organization="acme"
         )
-        pulumi.runtime.set_all_config({"oci:region": "eu-milan-1"} | (config or {}))
+        pulumi.runtime.set_all_config({"oci:region": "eu-milan-1"} | (config or {}), list(secret_keys))
         try:
             return await pulumi.Output.from_input(program()).future()
         finally:

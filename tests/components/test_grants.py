@@ -4,7 +4,7 @@ import pytest
 
 from lakegauge.errors import SpecError
 from lakegauge.spec import parse_spec
-from pulumi_lakegauge.grants import Grant, caller_grants, function_grants
+from pulumi_lakegauge.grants import Grant, caller_grants, function_grants, schedule_grants
 from pulumi_lakegauge.routes import event_routes
 
 OCI = {
@@ -74,6 +74,21 @@ def test_each_workspace_may_call_this_function_alone():
             for letter in "ab"
         ),
     ]
+
+
+def test_the_schedule_may_only_find_and_call_this_function():
+    bounds = "request.principal.type='resourceschedule', request.principal.id='S', target.function.id='F'"
+    assert [str(grant) for grant in schedule_grants(parse_spec({"oci": OCI}).oci, "S", "F")] == [
+        f"Allow any-user to read fn-function {OWN} where all {{{bounds}}}",
+        f"Allow any-user to use fn-invocation {OWN} where all {{{bounds}}}",
+    ]
+
+
+def test_500_buckets_stay_within_one_policy():
+    datasets = {f"d{n}": {"monitor": {"source": {"path": f"oci://b{n}@ns/a.csv"}}} for n in range(500)}
+    granted = statements(datasets=datasets)
+    assert len(granted) <= 50
+    assert all(f"target.bucket.name='b{n}'" in "".join(granted) for n in range(500))
 
 
 def test_a_value_cannot_end_its_quotes():

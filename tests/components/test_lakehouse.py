@@ -10,7 +10,8 @@ from lakegauge.spec import parse_spec
 from lakegauge.spec.documents import read_yaml
 from lakegauge.spec.manifest import Manifest
 from lakegauge_sandbox.oci import tenancy
-from pulumi_lakegauge import Access, Grant, Lakehouse, Settings, Storage, VaultSecrets
+from pulumi_lakegauge import Access, Function, Grant, Lakehouse, Settings, Storage, VaultSecrets
+from pulumi_lakegauge.bundle import Bundle, Platform
 from tests.components.mocked import FLIGHTS, OCI, WALLET, deploy, flights_spec, write_wallet
 
 AWS_KEY = {"access_key_id", "secret_access_key"}
@@ -66,6 +67,29 @@ def test_iam_is_written_in_the_home_region_with_the_stacks_credentials(deployed)
     assert all(home.name in policy.request.provider for policy in resources.of("Policy"))
 
 
+def test_a_credential_that_is_a_secret_stays_one_in_the_home_provider():
+    resources, _ = deploy(
+        lambda: Access("iam", tenancy_id="root", home_region="uk-london-1").statements,
+        config={"oci:fingerprint": "marker"},
+        secret_keys=["oci:fingerprint"],
+    )
+    assert is_rpc_secret(resources.one("oci").inputs["fingerprint"])
+
+
+def test_another_machines_copy_of_the_zip_is_another_object():
+    """Or the provider would look for it where the last machine kept it, and refuse even a preview."""
+
+    def uploaded(cache):
+        bundle = Bundle(Path(cache, "function-1.zip"), Platform.named("x86"))
+        placed = dict.fromkeys(["compartment_id", "subnet_id", "manifest", "namespace", "code_bucket"], "x")
+        resources, _ = deploy(lambda: Function("f", bundle=bundle, **placed).function_id)
+        (code,) = (one for one in resources.of("StorageObject") if "source" in one.inputs)
+        return {code.name, code.inputs["object"]}
+
+    assert uploaded("/laptop") == uploaded("/laptop")
+    assert uploaded("/laptop").isdisjoint(uploaded("/ci"))
+
+
 def test_nothing_calls_the_function_before_its_grants_exist(deployed):
     order = [one.name for one in deployed[0] if one.request.custom]
     steps = [
@@ -97,7 +121,7 @@ def test_no_name_is_shared_with_another_life_of_the_stack(deployed, wallet):
         return {
             one.inputs[key]
             for one in named
-            for key in ("name", "displayName", "secretName")
+            for key in ("name", "displayName", "secretName", "owner")
             if key in one.inputs
         }
 

@@ -99,6 +99,13 @@ def test_another_stacks_property_is_refused_until_that_stack_is_destroyed(oci, p
     assert stored(oci).description == "How good. Kept by the lakegauge stack acme/lake/dev."
 
 
+def test_a_renamed_stack_keeps_its_properties(provider):
+    renamed = declared(owner="acme/lake/live")
+    provider.update("id", provider.create(declared()).outs, renamed)
+    (failure,) = provider.check({}, declared()).failures
+    assert "belongs to the stack acme/lake/live" in failure.reason
+
+
 def test_a_refresh_notices_a_property_that_is_not_in_place(oci, provider):
     assert provider.diff("id", provider.read("id", declared()).outs, declared()).changes
     provider.create(declared())

@@ -36,6 +36,10 @@ def test_a_spec_is_the_same_inline_and_in_a_file(tmp_path):
             "oci.tenancy: give an OCID that starts with 'ocid1.tenancy.'",
         ),
         (INLINE | {"lakegauge:secrets": '{"adw": {"password": "p"}}'}, "these are in plain text"),
+        (
+            INLINE | {"lakegauge:enviroment": "prod"},
+            "lakegauge:enviroment: unknown key. Did you mean 'environment'",
+        ),
         (INLINE | {"lakegauge:memory": "4096"}, "memory: this should be 512, 1024, 2048 or 3072"),
         (INLINE | {"lakegauge:keep_days": "7"}, "keep_days: this should be greater than or equal to 30"),
     ],

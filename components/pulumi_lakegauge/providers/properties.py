@@ -27,8 +27,9 @@ class PropertiesProvider(CatalogProvider):
         return dynamic.CreateResult(props["namespace"], props)
 
     def update(self, _id: str, _olds: Props, _news: Props) -> dynamic.UpdateResult:
+        kept = _declared(_news).keys() if _olds["owner"] == _news["owner"] else set()
+        self._release(_olds, _declared(_olds).keys() - kept)
         self._put_in_place(_declared(_olds), _news)
-        self._release(_olds, _declared(_olds).keys() - _declared(_news).keys())
         return dynamic.UpdateResult(_news)
 
     def read(self, id_: str, props: Props) -> dynamic.ReadResult:
@@ -50,7 +51,7 @@ class PropertiesProvider(CatalogProvider):
         self._release(_props, set(_declared(_props)))
 
     def _objections(self, olds: Props, news: Props) -> Iterator[str | None]:
-        if UNKNOWN in (news["catalog"], news["namespace"]):
+        if UNKNOWN in (news["catalog"], news["namespace"], news["owner"]):
             return
         before = {} if moves(olds, news) else _declared(olds)
         namespace = self._namespace(news)
