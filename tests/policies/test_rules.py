@@ -144,8 +144,21 @@ def test_aws_grants_have_no_wildcards(change, fault):
         resource("aws:iam/userPolicy:UserPolicy", {"policy": text}),
         resource("aws:iam/role:Role", {"assumeRolePolicy": text}),
         resource("aws:iam/role:Role", {"inlinePolicies": [{"policy": text}]}),
+        resource("aws:sqs/queuePolicy:QueuePolicy", {"policy": text}),
+        resource(S3_BUCKET, {"policy": text}),
     ]:
         assert faults("aws-grants-have-no-wildcards", holder) == ([fault] if fault else [])
+
+
+@pytest.mark.parametrize(
+    ("principal", "expected"), [("s3.amazonaws.com", []), (UNKNOWN, []), ("*", ["it allows the principal *"])]
+)
+def test_a_lambda_names_who_may_call_it(principal, expected):
+    props = {"action": "lambda:InvokeFunction", "principal": principal}
+    assert (
+        faults("aws-grants-have-no-wildcards", resource("aws:lambda/permission:Permission", props))
+        == expected
+    )
 
 
 def test_a_broad_managed_policy_and_a_broken_document_are_refused():
