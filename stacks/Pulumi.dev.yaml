@@ -1,6 +1,7 @@
 # A development stack, beside prod in one tenancy, vault and catalog. Pulumi.prod.yaml explains more keys.
 # Replace every id with your own, and every `secure: unset` by running
 #   pulumi config set --stack dev --secret --path lakegauge:secrets.WAREHOUSE.KEY
+# While one is left, Pulumi stops with "could not decrypt configuration values: bad value".
 # As it stands, it previews against the sandbox:
 #   lakegauge-sandbox exec -- pulumi preview --stack dev --policy-pack policies
 # Pulumi reads this file first, and turns 007 and 2013-02-08 into other things. Put such values in quotes.
@@ -45,12 +46,16 @@ config:
       sales: {kind: snowflake, account: acme-dev, user: LOADER, database: SALES, warehouse: XS}
       mart: {kind: redshift, host: mart-dev.example.com, region: eu-south-1, database: mart, user: loader}
 
+    properties:
+      Data Tier: {values: [Gold, Silver, Bronze]}
+
     datasets:
       flights:
         catalog: ADW/ADWUSER01/FLIGHTS
         after: {pipeline: load_dwh}
         fresh_within: 26h
         monitor: monitors/flights.yaml
+        properties: {Data Tier: Gold}
       customers:
         after: {bucket: di-bucket-dev, prefix: landing/customers/, quiet: 5m}
         monitor: {source: {path: "oci://di-bucket-dev@examplens/landing/customers/*.csv"}}

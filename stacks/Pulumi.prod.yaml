@@ -1,6 +1,7 @@
 # A production stack. Its name protects whatever holds data from `pulumi destroy`.
 # Replace every id with your own, and every `secure: unset` by running
 #   pulumi config set --stack prod --secret --path lakegauge:secrets.WAREHOUSE.KEY
+# While one is left, Pulumi stops with "could not decrypt configuration values: bad value".
 # As it stands, it previews against the sandbox:
 #   lakegauge-sandbox exec -- pulumi preview --stack prod --policy-pack policies
 # Pulumi reads this file first, and turns 007 and 2013-02-08 into other things. Put such values in quotes.

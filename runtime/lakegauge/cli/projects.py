@@ -16,9 +16,10 @@ Started a project in {folder}. There, to run it against stand-ins for the clouds
 
   lakegauge-sandbox demo
 
-To deploy for real, fill in stacks/Pulumi.dev.yaml, and then:
+To deploy for real, create the stack, fill in stacks/Pulumi.dev.yaml as its comments say, and update:
 
-  pulumi up --stack dev --policy-pack policies"""
+  pulumi stack init dev
+  pulumi up --policy-pack policies"""
 
 
 class Document(StrEnum):

@@ -72,12 +72,15 @@ def _of_services(loop: Loop, alert: bool) -> Iterator[Trial]:
 
 
 def _of_catalog(loop: Loop) -> Iterator[Trial]:
+    paths = [dataset.catalog for dataset in loop.spec.datasets.values() if dataset.catalog]
     if catalog := loop.services.catalog:
         catalog.forget()
         for name in loop.spec.catalog_properties:
             yield f"property {name}", partial(catalog.property_key, name)
-        for path in (dataset.catalog for dataset in loop.spec.datasets.values() if dataset.catalog):
+        for path in paths:
             yield f"catalog {path}", partial(_find, catalog, path)
+    elif paths:
+        yield "catalog", _need_a_deployment
 
 
 def _of_data(loop: Loop) -> Iterator[Trial]:
@@ -101,6 +104,12 @@ def _find(catalog: Catalog, path: str) -> None:
         catalog.name_of(catalog.find(path))
     except NotHarvestedError as absent:
         raise _NotYetError(f"{absent} Harvest it, or correct the dataset's `catalog`.") from None
+
+
+def _need_a_deployment() -> None:
+    raise _NotYetError(
+        "Its names are tried only for a deployed stack. Give the stack's `spec_url` as --spec."
+    )
 
 
 def _log_in(deployment: Deployment, name: str) -> None:

@@ -43,6 +43,18 @@ def test_init_replaces_nothing(tmp_path):
     assert (tmp_path / "Pulumi.yaml").read_text() == "name: mine"
 
 
+@pytest.mark.parametrize("in_a_venv", [True, False])
+def test_pulumi_is_sent_only_to_an_environment_that_exists(tmp_path, monkeypatch, in_a_venv):
+    monkeypatch.setattr(sys, "base_prefix", "/usr" if in_a_venv else sys.prefix)  # the latter as in conda
+    write_project(tmp_path)
+    for file in (tmp_path / "Pulumi.yaml", tmp_path / "policies/PulumiPolicy.yaml"):
+        runtime = yaml.safe_load(file.read_text())["runtime"]
+        if in_a_venv:
+            assert (file.parent / runtime["options"]["virtualenv"]).samefile(sys.prefix)
+        else:
+            assert runtime == {"name": "python"}
+
+
 def test_the_shell_completes_commands():
     words = {"_LAKEGAUGE_COMPLETE": "complete_bash", "COMP_WORDS": "lakegauge pro", "COMP_CWORD": "1"}
     assert lakegauge(**words).stdout.split() == ["profile"]
@@ -57,7 +69,7 @@ def test_doctor_tries_everything_and_says_what_to_do(tmp_path):
         spec = {
             "warehouses": {"adw": login, "other": login},
             "datasets": {
-                "here": {"monitor": {"source": {"path": "here.csv"}}},
+                "here": {"catalog": "Files/here", "monitor": {"source": {"path": "here.csv"}}},
                 "gone": {"monitor": {"source": {"warehouse": "adw", "table": "GONE"}}},
             },
         }
@@ -75,4 +87,5 @@ def test_doctor_tries_everything_and_says_what_to_do(tmp_path):
     assert exams["wallet of adw"].startswith("warning Its certificate is valid until")
     assert exams["warehouse other"].startswith("failed")
     assert "LAKEGAUGE_OTHER_PASSWORD" in exams["warehouse other"]
+    assert exams["catalog"].startswith("warning Its names are tried only for a deployed stack.")
     assert "ORA-00942" in exams["dataset gone"]
