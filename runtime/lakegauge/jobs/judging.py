@@ -69,7 +69,7 @@ def _judge_windows(attempt: Attempt, gauge: Gauge, calendar: Calendar) -> Verdic
     now = load.ended if load else attempt.loop.now()
     newest = _newest_window(gauge, calendar)
     is_open = attempt.loop.now() < calendar.end_of(newest)
-    windows, decisive = plan(calendar, known, newest, is_open=is_open, after_load=bool(load))
+    windows, decisive = plan(calendar, known, newest, is_open=is_open)
     oldest = known[0].at if known else windows[-1]
 
     verdicts: dict[str, Verdict] = {}

@@ -85,13 +85,11 @@ class Plan(NamedTuple):
     """These count towards the verdict. The others count only if they turn out to have changed."""
 
 
-def plan(
-    calendar: Calendar, entries: Sequence[Entry], newest: datetime, *, is_open: bool, after_load: bool
-) -> Plan:
+def plan(calendar: Calendar, entries: Sequence[Entry], newest: datetime, *, is_open: bool) -> Plan:
     """The new windows up to `newest`, one that was still open at the last run, and the lookback.
 
     A first run judges the newest window and, if that one `is_open`, the one before.
-    With no new window, a load is judged by the last one, and a rerun by all that the last run judged.
+    With no new window, all that the last run judged is judged again, so that no repeat hides a failure.
     """
     if not entries:
         decisive = {calendar.before(newest, 1), newest} if is_open else {newest}
@@ -100,8 +98,8 @@ def plan(
     last = entries[-1]
     decisive = set(calendar.between(calendar.end_of(last.at), newest))
     if not decisive:
-        again = [] if after_load or not last.work else [each for each in entries if each.work == last.work]
-        decisive = {each.at.astimezone(UTC) for each in (*again, last)}
+        again = [each for each in entries if each.work == last.work] if last.work else [last]
+        decisive = {each.at.astimezone(UTC) for each in again}
     first = calendar.before(min(decisive), calendar.window.lookback)
     if last.partial:
         first = min(first, last.at.astimezone(UTC))

@@ -233,11 +233,13 @@ def test_an_open_window_needs_its_rows_when_it_closes_or_is_all_that_a_load_brou
     project.declare(window=WINDOW, checks=[{"rows": {"min": 100}}])
     project.add(1)
     project.add(2, rows=5)
-    spilled = project.report_load(1)
-    assert (spilled.status, spilled.rows) == ("passed", 205)
+    for hour in (7, 8):
+        spilled = project.report_load(1, hour)
+        assert (spilled.status, spilled.rows) == ("passed", 205)
 
     project.add(3)
-    assert project.report_load(3).summary.startswith("2013-02-02: rows")
+    for hour in (7, 8):  # A pipeline that tries again must not get past its gate.
+        assert project.report_load(3, hour).summary.startswith("2013-02-02: rows")
 
     project.add(4, rows=5)
     assert project.report_load(3, hour=23).status == "failed"

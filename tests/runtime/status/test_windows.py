@@ -71,20 +71,21 @@ def test_windows_leave_no_gap_and_do_not_overlap(grain, zone, moment):
 
 
 @pytest.mark.parametrize(
-    ("entries", "newest", "lookback", "after_load", "windows", "decisive"),
+    ("entries", "newest", "lookback", "is_open", "windows", "decisive"),
     [
-        ([], 9, 0, True, [9], [9]),
+        ([], 9, 0, False, [9], [9]),
+        ([], 9, 1, True, [7, 8, 9], [8, 9]),
         ([entry(day(8))], 9, 0, True, [9], [9]),
-        ([entry(day(6))], 9, 0, True, [7, 8, 9], [7, 8, 9]),
-        ([entry(day(8))], 9, 2, True, [7, 8, 9], [9]),
-        ([entry(day(8), partial=True)], 9, 0, True, [8, 9], [9]),
-        ([entry(day(7), work="w"), entry(day(8), work="w")], 8, 0, True, [8], [8]),
+        ([entry(day(6))], 9, 0, False, [7, 8, 9], [7, 8, 9]),
+        ([entry(day(8))], 9, 2, False, [7, 8, 9], [9]),
+        ([entry(day(8), partial=True)], 9, 0, False, [8, 9], [9]),
+        ([entry(day(7), work="v"), entry(day(8), work="w")], 8, 0, False, [8], [8]),
         ([entry(day(7), work="w"), entry(day(8), work="w")], 8, 0, False, [7, 8], [7, 8]),
         ([entry(day(7)), entry(day(8))], 8, 0, False, [8], [8]),
     ],
 )
-def test_a_run_reads_only_what_it_must(entries, newest, lookback, after_load, windows, decisive):
-    planned = plan(calendar(lookback=lookback), entries, day(newest), is_open=False, after_load=after_load)
+def test_a_run_reads_only_what_it_must(entries, newest, lookback, is_open, windows, decisive):
+    planned = plan(calendar(lookback=lookback), entries, day(newest), is_open=is_open)
 
     assert planned == ([day(each) for each in windows], {day(each) for each in decisive})
 
