@@ -48,12 +48,8 @@ class GlueReader(Component):
         found = []
         for database, tables in self._lake.tables.items():
             if any(map(is_pattern, tables)):
-                found.append(self._database_location(database.lower(), account))
-            found += [
-                self._table_location(database.lower(), table.lower())
-                for table in tables
-                if not is_pattern(table)
-            ]
+                found.append(self._database_location(database, account))
+            found += [self._table_location(database, table) for table in tables if not is_pattern(table)]
         return Output.all(*found)
 
     def _database_location(self, database: str, account: Output[str]) -> Output[str]:

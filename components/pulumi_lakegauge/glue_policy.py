@@ -21,7 +21,7 @@ _GLUE_ACTIONS = [
 def reader_policy(name: str, lake: Lake, caller_arn: str, locations: Iterable[str]) -> str:
     _, partition, _, _, caller_account, *_ = caller_arn.split(":")
     glue = f"arn:{partition}:glue:{lake.glue_region}:{lake.catalog_id or caller_account}"
-    databases = sorted({database.lower() for database in lake.tables})
+    databases = sorted(lake.tables)
     folders = _outermost(_folder(name, location) for location in locations)
     statements = [
         _allow(

@@ -1,31 +1,17 @@
 """Commands about Glue lakes."""
 
 import sys
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Literal
 
 import typer
 
 from lakegauge.cli.conventions import JsonOption, SpecOption, print_json
+from lakegauge.cli.tables import print_table
 from lakegauge.errors import LakegaugeError
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
 
 commands = typer.Typer(help="Query AWS Glue's tables from ADW.", no_args_is_help=True)
 
 LakeArgument = Annotated[str, typer.Argument(metavar="NAME", help="A lake of the spec.")]
-
-
-class Option(StrEnum):
-    SYNC = "SYNC"
-    REPLACE = "REPLACE"
-    DELETE = "DELETE"
-
-
-class OnError(StrEnum):
-    SKIP_ERRORS = "SKIP_ERRORS"
-    STOP_ON_ERROR = "STOP_ON_ERROR"
 
 
 @commands.command("list")
@@ -40,7 +26,7 @@ def list_tables(name: LakeArgument, spec: SpecOption, as_json: JsonOption = Fals
     for database, tables in databases.items():
         named = [(database, table, "yes" if synced else "no") for table, synced in tables.items()]
         rows += named or [(database, "", "")]
-    return _print_table(["Database", "Table", "Synced"], rows)
+    return print_table(["Database", "Table", "Synced"], rows)
 
 
 @commands.command()
@@ -48,10 +34,12 @@ def sync(
     name: LakeArgument,
     spec: SpecOption,
     sync_option: Annotated[
-        Option | None, typer.Option(case_sensitive=False, help="What to do with the tables.")
+        Literal["SYNC", "REPLACE", "DELETE"] | None,
+        typer.Option(case_sensitive=False, help="What to do with the tables."),
     ] = None,
     error_semantics: Annotated[
-        OnError | None, typer.Option(case_sensitive=False, help="What to do when a table fails.")
+        Literal["SKIP_ERRORS", "STOP_ON_ERROR"] | None,
+        typer.Option(case_sensitive=False, help="What to do when a table fails."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the PL/SQL, and change nothing.")] = False,
     as_json: JsonOption = False,
@@ -61,23 +49,23 @@ def sync(
     from lakegauge.jobs.feeds import lake_synced
     from lakegauge.jobs.local import open_loop
 
-    options = cast(
-        dict[str, Any],
-        {
-            "sync_option": sync_option and sync_option.value,
-            "error_semantics": error_semantics and error_semantics.value,
-        },
-    )
     if dry_run:
-        script = glue.sync_script(name, spec, **options)
+        script = glue.sync_script(name, spec, sync_option=sync_option, error_semantics=error_semantics)
         return print_json({"plsql": script}) if as_json else print(script)
-    report = glue.sync(name, spec, progress=_show_progress if sys.stderr.isatty() else None, **options)
+    report = glue.sync(
+        name,
+        spec,
+        sync_option=sync_option,
+        error_semantics=error_semantics,
+        progress=lambda step: print(f"{name}: {step}", file=sys.stderr),
+    )
     if as_json:
         print_json(report.to_dict())
     else:
         rows = [(table.name, table.outcome, table.reason or table.external or "") for table in report.tables]
-        _print_table(["Glue table", "Outcome", "External table, or the reason"], rows)
-        print(*report.problems, sep="\n", end="\n" if report.problems else "")
+        print_table(["Glue table", "Outcome", "External table, or the reason"], rows)
+        for problem in report.problems:
+            print(problem)
     loop = open_loop(spec)
     lake_synced(loop, name, report)
     if failures := [*([] if report.ok else [report.summary]), *loop.failures]:
@@ -96,13 +84,13 @@ def status(name: LakeArgument, spec: SpecOption, as_json: JsonOption = False) ->
     syncs = [
         (sync.id, sync.status, f"{sync.updated_at:%F %T}" if sync.updated_at else "") for sync in lake.syncs
     ]
-    _print_table(["Sync", "Status", "Updated (UTC)"], syncs)
+    print_table(["Sync", "Status", "Updated (UTC)"], syncs)
     print()
     tables = [
         (table, external, "" if table in lake.in_glue else "no longer in Glue")
         for table, external in lake.synced.items()
     ]
-    return _print_table(["Glue table", "External table", ""], tables)
+    return print_table(["Glue table", "External table", ""], tables)
 
 
 @commands.command()
@@ -115,26 +103,15 @@ def disconnect(
     """Remove a lake's connection, which drops all its external tables."""
     from lakegauge import glue
 
-    dropped = [str(external) for external in glue.status(name, spec).synced.values()]
-    warning = f"Disconnecting {name} drops its {len(dropped):,} external tables and their grants."
+    try:
+        dropped = [str(external) for external in glue.status(name, spec).synced.values()]
+    except glue.GlueError:  # A lake whose key or catalog is gone must still be removable.
+        dropped = None
+    tables = "all its" if dropped is None else f"its {len(dropped):,}"
+    warning = f"Disconnecting {name} drops {tables} external tables and their grants."
     if not yes and not (sys.stdin.isatty() and typer.confirm(f"{warning} Go on?", err=True)):
         raise LakegaugeError(f"{warning} Nothing was changed. To go on, confirm or pass --yes.")
     glue.disconnect(name, spec)
     if as_json:
         return print_json({"lake": name, "dropped": dropped})
     return print(f"Disconnected {name}. If a stack still declares it, its next job connects it again.")
-
-
-def _show_progress(line: str) -> None:
-    print(line, file=sys.stderr)
-
-
-def _print_table(headings: list[str], rows: "Iterable[Sequence[object]]") -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
-    Console().print(table)

@@ -101,6 +101,7 @@ def disconnect(name: str, spec: SpecLocation = None) -> None:
     """Drop the lake's connection and all its external tables. Glue and S3 are not touched."""
     with _open(name, spec) as link:
         link.require_connected()
+        link.drop_job()
         dcat.unset_connection(link.session, connection=link.connection)
 
 

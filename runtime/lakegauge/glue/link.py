@@ -1,7 +1,7 @@
 """A declared lake with its sessions open: its credentials, its connection and its readers."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import cast
 
@@ -10,7 +10,7 @@ from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.glue.diagnosis import GlueError, explaining, missing_database
 from lakegauge.glue.inventory import Inventory, take_inventory
-from lakegauge.glue.names import ExternalName, GlueName, expand
+from lakegauge.glue.names import ExternalName, GlueName, by_database, expand
 from lakegauge.spec import Lake, Spec
 from lakegauge.warehouses import Warehouse, WarehouseError, open_warehouse
 from lakegauge.warehouses.adw import dcat, dcat_views
@@ -31,7 +31,7 @@ class Link:
 
     @property
     def connection(self) -> str:
-        return (self.lake.connection_id or self.name).upper().replace("-", "_")
+        return self.lake.connection(self.name)
 
     def is_connected(self) -> bool:
         return dcat_views.find_connection(self.session, self.connection) is not None
@@ -85,7 +85,7 @@ class Link:
         """The tables that the lake's names and patterns mean now."""
         present = {database.lower() for database in inventory.databases}
         for database in self.lake.tables:
-            if database.lower() not in present:
+            if database not in present:
                 raise missing_database(self.name, self.lake, database, inventory.databases)
         return expand(self.lake.tables, inventory.tables, f"lakes.{self.name}.tables")
 
@@ -95,10 +95,8 @@ class Link:
         named = {*own, *(reader.upper() for reader in self.lake.readers)}
         return sorted(named - {dcat_views.current_user(self.grantor)})
 
-    def grant(
-        self, tables: Collection[ExternalName], readers: Iterable[str], former: Iterable[str] = ()
-    ) -> list[str]:
-        """Make the grants that are missing and take back those of former readers. Returns what failed."""
+    def grant(self, tables: Collection[ExternalName], readers: Iterable[str]) -> list[str]:
+        """Make the grants that are missing. Returns what failed."""
         held = dcat_views.read_grants(self.grantor)
         problems = []
         for reader in readers:
@@ -108,11 +106,39 @@ class Link:
                         dcat.grant_read(self.grantor, *table, reader)
             except WarehouseError as error:
                 problems.append(self._explain_grant(reader, error))
-        for reader in former:
-            for table in tables:
-                if (*table, reader) in held:
-                    dcat.revoke_read(self.grantor, *table, reader)
         return problems
+
+    def revoke(self, tables: Collection[ExternalName], readers: Collection[str]) -> None:
+        for schema, table, reader in sorted(dcat_views.read_grants(self.grantor)):
+            if reader in readers and (schema, table) in tables:
+                dcat.revoke_read(self.grantor, schema, table, reader)
+
+    def schedule(self, scope: Collection[GlueName]) -> list[str]:
+        """Replace ADW's own sync job, if the lake asks for one. Returns what failed."""
+        if not self.lake.repeat_interval:
+            return []
+        self.drop_job()
+        try:
+            if scope:
+                dcat.create_sync_job(
+                    self.session,
+                    by_database(scope),
+                    self.lake.repeat_interval,
+                    error_semantics=self.lake.error_semantics,
+                    connection=self.connection,
+                )
+        except WarehouseError as error:
+            return [
+                f"ADW made no sync job. Check that lakes.{self.name}.repeat_interval is a calendar "
+                f"such as FREQ=HOURLY;INTERVAL=6; ({error.code})"
+            ]
+        return []
+
+    def drop_job(self) -> None:
+        # There may be none, and the code for that is not documented. Where a job does remain,
+        # creating the next one fails.
+        with suppress(WarehouseError):
+            dcat.drop_sync_job(self.session, connection=self.connection)
 
     def _explain_grant(self, reader: str, error: WarehouseError) -> str:
         if error.code == _UNKNOWN_GRANTEE:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.errors import SpecError
 
 
 class GlueName(NamedTuple):
@@ -25,15 +26,15 @@ class ExternalName(NamedTuple):
 
 
 def expand(wanted: Mapping[str, Sequence[str]], known: Collection[GlueName], path: str) -> list[GlueName]:
-    """The tables that names and patterns stand for. Glue ignores case, and so does this."""
+    """The tables that names and patterns in lower case stand for."""
     chosen: set[GlueName] = set()
     for database, patterns in wanted.items():
-        tables = {name.table.lower(): name for name in known if name.database.lower() == database.lower()}
+        tables = {name.table.lower(): name for name in known if name.database.lower() == database}
         for pattern in patterns:
-            matches = _matching(pattern.lower(), tables)
-            if not matches:
-                nearest = did_you_mean(pattern, tables, most=3) or " `lakegauge glue list` shows its tables."
-                raise SpecError(f"{path}.{database}: no Glue table matches {pattern!r}.{nearest}")
+            if not (matches := _matching(pattern, tables)):
+                nearest = ", ".join(get_close_matches(pattern, tables, cutoff=0))
+                advice = f"The nearest are: {nearest}." if nearest else "Its key sees no table there."
+                raise SpecError(f"{path}.{database}: no Glue table matches {pattern!r}. {advice}")
             chosen.update(tables[table] for table in matches)
     return sorted(chosen)
 

@@ -47,6 +47,13 @@ class SyncReport:
         causes = [*(f"{name}: {reason}" for name, reason in self.failed.items()), *self.problems]
         return " ".join([f"Lake {self.lake}: {tally}.", *causes[:1]])
 
+    def why_not_synced(self, table: str) -> str:
+        """For one Glue table, as `database.table` in lower case. Empty if it is in place."""
+        for each in self.tables:
+            if str(each.name).lower() == table:
+                return each.reason or ("" if each.external else f"The sync dropped {each.name}.")
+        return f"{table} is not among the tables of lake {self.lake}."
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "lake": self.lake,

@@ -1,7 +1,7 @@
 """One sync of a lake, from the keys to the grants."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from time import monotonic
@@ -21,7 +21,8 @@ from lakegauge.warehouses.adw.dcat_views import Operation
 
 Progress = Callable[[str], None]
 
-_POLL_SECONDS = 2.0
+POLL_SECONDS = 2.0
+_QUIET_SECONDS = 30
 
 
 def synchronize(
@@ -30,7 +31,6 @@ def synchronize(
     option: SyncOption | None = None,
     error_semantics: ErrorSemantics | None = None,
     progress: Progress | None = None,
-    former_readers: Collection[str] = (),
 ) -> SyncReport:
     scope = link.scope(before)
     previous = dcat_views.latest_sync(link.session, link.connection)
@@ -46,9 +46,14 @@ def synchronize(
         if refusal:
             raise refusal
         operation = None
-    after = link.inventory()
-    report = conclude(link, scope, before, after, operation, former_readers, deleting=option == "DELETE")
-    return replace(report, problems=[str(refusal)]) if refusal and report.ok else report
+    errors = (operation and dcat_views.logged_errors(link.session, operation)) or []
+    after, deleting = link.inventory(), option == "DELETE"
+    report = conclude(link, scope, before, after, operation, errors, deleting=deleting)
+    if progress and operation:
+        progress(_told(operation))
+    problems = [str(refusal)] if refusal and report.ok else list(report.problems)
+    problems += link.schedule([] if deleting else [name for name in scope if name in after.in_glue])
+    return replace(report, problems=problems)
 
 
 def conclude(
@@ -57,17 +62,14 @@ def conclude(
     before: Inventory,
     after: Inventory,
     operation: Operation | None,
-    former_readers: Collection[str],
+    errors: Sequence[str],
     *,
     deleting: bool = False,
 ) -> SyncReport:
     """Judge a sync that is over, and let the readers at its tables."""
-    errors = dcat_views.logged_errors(link.session, operation) if operation else []
     stopped = operation is not None and operation.status == "FAILED"
     tables, problems = judge(scope, before, after, errors, deleting=deleting, stopped=stopped)
-    problems += link.grant(
-        [table.external for table in tables if table.external], link.readers(), former_readers
-    )
+    problems += link.grant([table.external for table in tables if table.external], link.readers())
     if operation is None:
         return SyncReport(link.name, tables, problems)
     return SyncReport(link.name, tables, problems, operation.id, operation.updated_at)
@@ -88,6 +90,7 @@ def rehearse(link: Link, option: SyncOption | None, error_semantics: ErrorSemant
         ]
         synced = {}
     _run(acting, scope, option, error_semantics)
+    acting.schedule([] if option == "DELETE" else scope)
     if option != "DELETE" and (readers := link.readers()):
         acting.grant([synced[name] for name in scope if name in synced], readers)
         script.append(f"-- Then READ on each table that the sync makes, for {', '.join(readers)}.")
@@ -110,6 +113,10 @@ def _is_new(operation: Operation | None, previous: Operation | None) -> bool:
     return operation is not None and (previous is None or operation.id != previous.id)
 
 
+def _told(operation: Operation) -> str:
+    return f"sync {operation.id}: {operation.status.lower()}"
+
+
 @contextmanager
 def _following(link: Link, previous: Operation | None, progress: Progress) -> Iterator[None]:
     """A sync blocks its session, so another one watches it. Losing sight of it stops nothing."""
@@ -119,13 +126,11 @@ def _following(link: Link, previous: Operation | None, progress: Progress) -> It
         with suppress(LakegaugeError), link.warehouse.connect() as session:
             while not done.is_set():
                 operation = dcat_views.latest_sync(cast(PlsqlSession, session), link.connection)
-                if operation and _is_new(operation, previous):
-                    progress(
-                        f"Sync {operation.id} is {operation.status.lower()} ({monotonic() - start:.0f} s)"
-                    )
-                done.wait(_POLL_SECONDS)
+                if operation and _is_new(operation, previous) and not operation.finished:
+                    progress(f"{_told(operation)}, running for {monotonic() - start:.0f} s")
+                    done.wait(_QUIET_SECONDS)
+                done.wait(POLL_SECONDS)
 
-    progress(f"Syncing lake {link.name}")
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
     try:

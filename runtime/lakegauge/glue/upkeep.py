@@ -1,8 +1,9 @@
 """What the function does for a lake: make ADW agree with the spec, as often as it is asked."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
+from time import monotonic, sleep
 from typing import Literal
 
 from pydantic import BaseModel
@@ -11,12 +12,14 @@ from lakegauge.cloud.secrets import Secrets
 from lakegauge.glue.diagnosis import GlueError
 from lakegauge.glue.inventory import Inventory
 from lakegauge.glue.link import Link, open_link
-from lakegauge.glue.names import by_database
+from lakegauge.glue.names import GlueName
 from lakegauge.glue.report import SyncReport
-from lakegauge.glue.syncing import conclude, synchronize
-from lakegauge.spec import Spec
-from lakegauge.warehouses import WarehouseError
+from lakegauge.glue.syncing import POLL_SECONDS, conclude, synchronize
+from lakegauge.spec import Lake, Spec
 from lakegauge.warehouses.adw import dcat, dcat_views
+from lakegauge.warehouses.adw.dcat_views import Operation
+
+_LONGEST_WAIT_SECONDS = 600
 
 
 class _Memo(BaseModel):
@@ -24,6 +27,7 @@ class _Memo(BaseModel):
 
     version: Literal[1] = 1
     job: str | None = None
+    """Its digest. Empty where there may be a job that is not as declared."""
     readers: list[str] = []
 
 
@@ -31,55 +35,44 @@ def reconcile(name: str, spec: Spec, secrets: Secrets, memo: str | None = None) 
     """`memo` is that of the last report. Where ADW syncs by itself, this reports its latest sync."""
     remembered = _Memo.model_validate_json(memo) if memo else _Memo()
     with open_link(name, spec, secrets) as link:
-        was_connected = link.is_connected()
+        lake, has_job = link.lake, bool(remembered.job) and link.is_connected()
         link.connect()
+        if remembered.job is not None and not lake.repeat_interval:
+            link.drop_job()
+        latest = _finished_sync(link) if has_job else None
         inventory, readers = link.inventory(), link.readers()
-        former = set(remembered.readers) - set(readers)
-        job = _job_digest(link, inventory)
-        if job and job == remembered.job and was_connected:
-            report = _pick_up(link, inventory, former)
-        else:
-            report = synchronize(link, inventory, former_readers=former)
-            if job or remembered.job:
-                job = _replace_job(link)
+        # Before the sync, so that no fault in the lake's tables keeps a former reader in.
+        if former := set(remembered.readers) - set(readers):
+            link.revoke(set(inventory.synced.values()), former)
+        as_declared = has_job and remembered.job == _job_digest(lake, link.scope(inventory))
+        report = (as_declared and _pick_up(link, inventory, latest)) or synchronize(link, inventory)
+        scope = [table.name for table in report.tables if table.outcome != "dropped"]
+        job = lake.repeat_interval and ("" if report.problems else _job_digest(lake, scope))
         return replace(report, memo=_Memo(job=job, readers=readers).model_dump_json())
 
 
-def _job_digest(link: Link, inventory: Inventory) -> str | None:
-    lake = link.lake
-    if not lake.repeat_interval:
-        return None
-    scope = [str(name) for name in link.scope(inventory)]
-    return sha256(repr((scope, lake.repeat_interval, lake.error_semantics)).encode()).hexdigest()
+def _job_digest(lake: Lake, scope: Sequence[GlueName]) -> str:
+    job = (list(map(str, scope)), lake.repeat_interval, lake.error_semantics)
+    return sha256(repr(job).encode()).hexdigest()
 
 
-def _replace_job(link: Link) -> str | None:
-    # There may be no job to drop, and the code for that is not documented. Where a job does remain,
-    # creating the next one fails.
-    with suppress(WarehouseError):
-        dcat.drop_sync_job(link.session, connection=link.connection)
-    if not link.lake.repeat_interval:
-        return None
-    inventory = link.inventory()
-    dcat.create_sync_job(
-        link.session,
-        by_database(link.scope(inventory)),
-        link.lake.repeat_interval,
-        error_semantics=link.lake.error_semantics,
-        connection=link.connection,
-    )
-    return _job_digest(link, inventory)
+def _finished_sync(link: Link) -> Operation | None:
+    """Syncs take minutes, so one that ADW starts on the hour may be running at every sweep."""
+    give_up = monotonic() + _LONGEST_WAIT_SECONDS
+    while (operation := dcat_views.latest_sync(link.session, link.connection)) and not operation.finished:
+        if monotonic() > give_up:
+            raise GlueError(f"Lake {link.name}: ADW's sync {operation.id} is still running.")
+        sleep(POLL_SECONDS)
+    return operation
 
 
-def _pick_up(link: Link, inventory: Inventory, former_readers: set[str]) -> SyncReport:
-    operation = dcat_views.latest_sync(link.session, link.connection)
-    if operation and not operation.finished:
-        return SyncReport(link.name, [])
+def _pick_up(link: Link, inventory: Inventory, operation: Operation | None) -> SyncReport | None:
+    """None if that sync cannot be judged: its log is gone, or it skipped a table, or Glue changed since."""
     scope = link.scope(inventory)
-    if any((name in inventory.in_glue) != (name in inventory.synced) for name in scope):
-        # Glue changed since that sync, or it skipped a table. Only a sync of our own tells which.
-        return synchronize(link, inventory, former_readers=former_readers)
-    return conclude(link, scope, inventory, inventory, operation, former_readers)
+    errors = operation and dcat_views.logged_errors(link.session, operation)
+    if errors is None or any((name in inventory.in_glue) != (name in inventory.synced) for name in scope):
+        return None
+    return conclude(link, scope, inventory, inventory, operation, errors)
 
 
 def locate(name: str, spec: Spec, secrets: Secrets, table: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from lakegauge.spec.base import Duration, Model, Name, Region, at_most_one, exactly_one, matching
 
@@ -11,6 +11,7 @@ _REGION = r"(?<=\.)[a-z]{2,}(?:-[a-z]+)+-\d+(?=\.)"
 
 SyncOption = Literal["SYNC", "REPLACE", "DELETE"]
 ErrorSemantics = Literal["SKIP_ERRORS", "STOP_ON_ERROR"]
+TablesByDatabase = dict[str, tuple[str, ...]]
 
 GlueDatabase = Annotated[
     str, matching(r"[\w-]{1,255}", "a Glue database is named in full, with letters, digits, '_' and '-'.")
@@ -60,6 +61,14 @@ class Lake(Model):
     ) = None
     """How often ADW syncs by itself, as a DBMS_SCHEDULER calendar."""
 
+    @field_validator("tables")
+    @classmethod
+    def _in_lower_case_as_glue_keeps_them(cls, given: TablesByDatabase) -> TablesByDatabase:
+        tables: TablesByDatabase = {}
+        for database, names in given.items():
+            tables[database.lower()] = (*tables.get(database.lower(), ()), *map(str.lower, names))
+        return tables
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_roles(cls, given: object) -> object:
@@ -76,6 +85,21 @@ class Lake(Model):
     @property
     def glue_region(self) -> str:
         return self.region or re.findall(_REGION, self.endpoint or "")[0]
+
+    def connection(self, name: str) -> str:
+        """What ADW calls the connection of the lake with this name."""
+        return (self.connection_id or name).upper().replace("-", "_")
+
+
+def _connected_apart(lakes: dict[str, Lake]) -> dict[str, Lake]:
+    owners: dict[tuple[str, str], str] = {}
+    for name, lake in lakes.items():
+        if (twin := owners.setdefault((lake.warehouse, lake.connection(name)), name)) != name:
+            raise ValueError(f"{twin} and {name} would share a connection. Give each its own connection_id.")
+    return lakes
+
+
+Lakes = Annotated[dict[Name, Lake], AfterValidator(_connected_apart)]
 
 
 def is_pattern(table: str) -> bool:

@@ -37,7 +37,7 @@ def view_query(connection: str, table: GlueTable) -> str:
     nothing = ", ".join(f"NULL AS {name}" for name in columns)
     files = _text(f"lake://{connection}/{_location(table)}/**")
     parameters = table.get("Parameters", {})
-    match parameters.get("classification"):
+    match parameters.get("classification") or _format_of(table):
         case "parquet":
             rows = f"read_parquet({files}, union_by_name = true, hive_partitioning = true)"
         case "csv":
@@ -58,9 +58,19 @@ def _location(table: GlueTable) -> str:
     return location.removeprefix("s3://").rstrip("/")
 
 
+def _format_of(table: GlueTable) -> str:
+    """A table that Athena or Spark made has no crawler's classification, only Hive's class names."""
+    reader: str = table["StorageDescriptor"].get("InputFormat", "unknown")
+    return {"MapredParquetInputFormat": "parquet", "TextInputFormat": "csv"}.get(
+        reader.split(".")[-1], reader
+    )
+
+
 def _type(glue_type: str) -> str:
     if re.fullmatch(r"decimal\(\d+, ?\d+\)", glue_type):
         return glue_type
+    if re.fullmatch(r"(var)?char\(\d+\)", glue_type):
+        return "VARCHAR"
     if glue_type not in _TYPES:
         raise OracleError(20000, f"The type {glue_type} is not supported")
     return _TYPES[glue_type]

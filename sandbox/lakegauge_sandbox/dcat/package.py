@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from threading import Lock
+from threading import Event, Lock
 
 from lakegauge_sandbox.adw import AdwStandIn, OracleError, OracleSession
 from lakegauge_sandbox.aws import AwsStandIn
@@ -31,6 +31,9 @@ class DbmsDcat:
         self._one_at_a_time = Lock()
         self._syncs: list[Sync] = []
         self.connections: dict[str, Connection] = {}
+        self.may_proceed = Event()
+        """A real sync takes minutes. While this is clear, one here stays as it started."""
+        self.may_proceed.set()
         adw.add_package("DBMS_DCAT", self, needs=ROLE)
         adw.database.register_filesystem(LakeFiles(self.connections))
         views = Views(self.connections, self._syncs, sparse)
@@ -90,6 +93,7 @@ class DbmsDcat:
             sync = Sync(len(self._syncs) + 1, self._adw, connection)
             self._syncs.append(sync)
             connection.latest_operation = sync.id
+            self.may_proceed.wait()
             whole = sync.run(catalog, scope, sync_option, stop=error_semantics == "STOP_ON_ERROR")
             sync.finish("COMPLETED" if whole else "FAILED", with_levels=not self._sparse)
         if not whole and session:

@@ -67,6 +67,8 @@ class Sync:
         if table is None or option == "DELETE":
             return drop_external(self.adw, self.connection, name)
         schema, view = external_name(self.connection.id, table)
+        if any(key != name and taken == (schema, view) for key, taken in self.connection.synced.items()):
+            raise OracleError(955, "name is already used by an existing object")
         query = view_query(self.connection.id, table)
         if option == "REPLACE" or self.connection.synced.get(name) != (schema, view):
             drop_external(self.adw, self.connection, name)

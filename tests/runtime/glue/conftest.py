@@ -47,6 +47,11 @@ class Lakeside:
         self.monkeypatch.setenv(f"LAKEGAUGE_{prefix}_ACCESS_KEY_ID", keys.access_key_id)
         self.monkeypatch.setenv(f"LAKEGAUGE_{prefix}_SECRET_ACCESS_KEY", keys.secret_access_key)
 
+    def delete_key(self, user):
+        iam = self.aws.client("iam")
+        [key] = iam.list_access_keys(UserName=user)["AccessKeyMetadata"]
+        iam.delete_access_key(UserName=user, AccessKeyId=key["AccessKeyId"])
+
     def query(self, sql, user="ANALYST"):
         with self.adw.connect(user) as connection:
             return connection.cursor().execute(sql).fetchall()

@@ -1,22 +1,29 @@
 import json
-import subprocess
 import sys
 
 import pyarrow as pa
+import pytest
 
 from lakegauge import glue
+from lakegauge.cli import main
 from lakegauge_sandbox.dcat.example import put_table
 from tests.runtime.glue.test_sync import ONE_ROW, SCHEMA
 
 
-def lakegauge(*words, code=0):
-    command = [sys.executable, "-m", "lakegauge", *words]
-    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    assert done.returncode == code, done.stderr
-    return done.stdout if code == 0 else done.stderr
+@pytest.fixture
+def lakegauge(monkeypatch, capsys):
+    def run(*words, code=0):
+        monkeypatch.setattr(sys, "argv", ["lakegauge", *words])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == code, printed.err
+        return printed.out if code == 0 else printed.err
+
+    return run
 
 
-def test_a_dry_run_shows_the_calls_without_secrets_and_changes_nothing(lake):
+def test_a_dry_run_shows_the_calls_without_secrets_and_changes_nothing(lake, lakegauge):
     script = lakegauge("glue", "sync", "tpcds", "--dry-run", "--error-semantics", "stop_on_error")
     assert "password => :password" in script
     assert '"table_list": ["store", "item"]' in script
@@ -26,7 +33,7 @@ def test_a_dry_run_shows_the_calls_without_secrets_and_changes_nothing(lake):
     assert "is not connected" in lakegauge("glue", "list", "tpcds", code=2)
 
 
-def test_sync_list_status_and_disconnect(lake):
+def test_sync_list_status_and_disconnect(lake, lakegauge):
     put_table(lake.aws, "[bold]", ONE_ROW)
     assert f"{SCHEMA}.STORE" in lakegauge("glue", "sync", "tpcds")
     listed = json.loads(lakegauge("glue", "list", "tpcds", "--json"))
@@ -42,13 +49,23 @@ def test_sync_list_status_and_disconnect(lake):
     assert lake.dcat.connections == {}
 
 
-def test_a_dataset_after_a_lake_is_refreshed_only_when_its_data_changed(lake):
+def test_a_lake_whose_key_is_dead_can_be_disconnected(lake, lakegauge):
+    glue.sync("tpcds")
+    lake.delete_key("reader")
+    assert "drops all its external tables" in lakegauge("glue", "disconnect", "tpcds", code=2)
+    lakegauge("glue", "disconnect", "tpcds", "--yes")
+    assert lake.dcat.connections == {}
+
+
+def test_a_dataset_after_a_lake_is_refreshed_only_when_its_data_changed(lake, lakegauge):
     def sync(code=0):
         lakegauge("glue", "sync", "tpcds", code=code)
         return json.loads(lakegauge("status", "--json"))["datasets"]["stores"]
 
     monitor = {"source": {"warehouse": "gauge", "table": "parq.store"}, "checks": [{"rows": {"min": 2}}]}
-    lake.declare(datasets={"stores": {"after": {"lake": "tpcds"}, "monitor": monitor}})
+    lake.declare(
+        tables={"PARQ": ["Store"]}, datasets={"stores": {"after": {"lake": "tpcds"}, "monitor": monitor}}
+    )
     first = sync()
     assert (first["refresh"], first["quality"]) == ("Last Update Available", "Passed")
     assert sync()["refreshed_at"] == first["refreshed_at"]

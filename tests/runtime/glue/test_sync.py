@@ -94,18 +94,15 @@ def test_lakes_live_side_by_side(lake):
 
 def test_one_lakes_dead_key_is_not_blamed_on_another(lake):
     lake.declare(others={"europe": {}})
-    keys = lake.aws.add_user("europe", READ_ALL)
-    lake.use_key(keys, "EUROPE")
+    lake.use_key(lake.aws.add_user("europe", READ_ALL), "EUROPE")
     glue.sync("europe")
-    lake.aws.client("iam").delete_access_key(UserName="europe", AccessKeyId=keys.access_key_id)
+    lake.delete_key("europe")
     assert glue.sync("tpcds").ok
 
 
 def test_a_rotated_key_updates_in_place(lake):
     glue.sync("tpcds")
-    iam = lake.aws.client("iam")
-    [old] = iam.list_access_keys(UserName="reader")["AccessKeyMetadata"]
-    iam.delete_access_key(UserName="reader", AccessKeyId=old["AccessKeyId"])
+    lake.delete_key("reader")
     with pytest.raises(oracledb.DatabaseError):
         lake.query(f"SELECT COUNT(*) FROM {SCHEMA}.item")
     lake.use_key(lake.aws.add_user("successor", READ_ALL))
@@ -147,7 +144,7 @@ def test_an_unknown_reader_is_named_and_stops_no_other(lake):
         ({"tables": {"park": ["store"]}}, "no database 'park'. Did you mean 'parq'"),
         (
             {"tables": {"parq": ["stor_*"]}},
-            r"tables.parq: no Glue table matches 'stor_\*'. Did you mean 'store'",
+            r"tables.parq: no Glue table matches 'stor_\*'. The nearest are: store, item",
         ),
     ],
 )
@@ -185,6 +182,13 @@ def test_names_stay_text_and_only_what_was_set_is_sent(lake):
     assert "it's" not in call
 
 
+def test_two_tables_that_would_share_a_name_are_not_both_called_synced(lake):
+    for name in ("a-b", "a_b"):
+        put_table(lake.aws, name, ONE_ROW)
+    lake.declare(tables={"parq": ["a?b"]})
+    assert outcomes(glue.sync("tpcds")) == {"parq.a-b": "created", "parq.a_b": "failed"}
+
+
 def test_statements_are_a_fixed_number_and_one_per_new_grant(lake):
     def statements():
         lake.adw.statements.clear()
@@ -200,10 +204,16 @@ def test_statements_are_a_fixed_number_and_one_per_new_grant(lake):
     assert statements() == settled
 
 
-def test_progress_is_reported(lake):
+def test_progress_follows_the_operation_while_the_sync_blocks(lake):
+    def note(line):
+        lines.append(line)
+        lake.dcat.may_proceed.set()
+
+    glue.sync("tpcds")
     lines = []
-    assert glue.sync("tpcds", progress=lines.append).ok
-    assert lines[0] == "Syncing lake tpcds"
+    lake.dcat.may_proceed.clear()
+    assert glue.sync("tpcds", progress=note).ok
+    assert [line.partition(",")[0] for line in lines] == ["sync 2: started", "sync 2: completed"]
 
 
 def test_the_steps_can_be_taken_one_by_one_but_only_in_order(lake):

@@ -1,10 +1,13 @@
 from datetime import UTC, datetime, timedelta
+from threading import Thread, Timer
+from time import sleep
 
 import oracledb
 import pytest
 
 from lakegauge import glue
 from lakegauge.cloud.secrets import EnvironmentSecrets
+from lakegauge.errors import SpecError
 from lakegauge.spec import load_spec
 from lakegauge_sandbox.dcat.example import put_table
 from tests.runtime.glue.test_sync import ONE_ROW, SCHEMA, on_both_kinds_of_views
@@ -32,6 +35,50 @@ def test_the_syncs_of_adws_own_job_are_picked_up(lake):
     assert sum("CREATE_SYNC_JOB" in sql for _, sql in lake.adw.statements) == 1
 
 
+def test_a_sync_that_is_running_at_the_sweep_is_waited_for(lake):
+    lake.declare(repeat_interval=HOURLY)
+    first = reconcile(lake)
+    put_table(lake.aws, "item", ONE_ROW, kind="xml")
+    lake.dcat.may_proceed.clear()
+    Thread(target=lake.dcat.run_jobs).start()
+    while lake.dcat.connections["TPCDS"].latest_operation == first.operation:
+        sleep(0.01)
+    Timer(1, lake.dcat.may_proceed.set).start()
+    second = reconcile(lake, first)
+    assert (second.operation, list(second.failed)) == (first.operation + 1, ["parq.item"])
+
+
+def test_a_sync_whose_log_is_gone_is_run_again(lake):
+    lake.declare(repeat_interval=HOURLY)
+    first = reconcile(lake)
+    lake.adw.database.execute(f'DROP TABLE GAUGE."DBMS_DCAT${first.operation}_LOG"')
+    second = reconcile(lake, first)
+    assert (second.ok, second.operation) == (True, first.operation + 1)
+
+
+def test_no_detour_leaves_a_lake_without_its_job(lake):
+    def has_job():
+        return lake.dcat.connections["TPCDS"].job is not None
+
+    lake.declare(repeat_interval=HOURLY)
+    report = reconcile(lake)
+    lake.declare(repeat_interval="FREQ=SOMETIMES")
+    report = reconcile(lake, report)
+    assert "lakes.tpcds.repeat_interval" in report.problems[0]
+    lake.declare(repeat_interval=HOURLY)
+    report = reconcile(lake, report)
+    assert has_job()
+
+    glue.sync("tpcds", sync_option="DELETE")
+    assert not has_job()
+    reconcile(lake, report)
+    assert has_job()
+
+    glue.disconnect("tpcds")
+    glue.sync("tpcds")
+    assert has_job()
+
+
 def test_the_job_follows_the_patterns_and_the_spec(lake):
     lake.declare(repeat_interval=HOURLY, tables={"parq": ["store*"]})
     report = reconcile(lake)
@@ -47,8 +94,9 @@ def test_the_job_follows_the_patterns_and_the_spec(lake):
 def test_a_reader_who_leaves_the_spec_loses_read_but_others_grants_stay(lake):
     report = reconcile(lake)
     lake.adw.accounts.grant("AUDITOR", f"READ ON {SCHEMA}.STORE")
-    lake.declare(readers=None)
-    reconcile(lake, report)
+    lake.declare(readers=None, tables={"parq": ["mistyped"]})
+    with pytest.raises(SpecError):
+        reconcile(lake, report)
     with pytest.raises(oracledb.DatabaseError, match="ORA-00942"):
         lake.query(f"SELECT * FROM {SCHEMA}.store")
     assert len(lake.query(f"SELECT * FROM {SCHEMA}.store", "AUDITOR")) == 3

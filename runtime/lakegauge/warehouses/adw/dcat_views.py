@@ -1,5 +1,6 @@
 """What ADW's views say of Glue. Columns that Oracle's own examples do not show are optional."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,7 +14,7 @@ Row = dict[str, Any]
 TableKey = tuple[str, str]
 """A schema and a table in ADW, or a database and a table in Glue."""
 
-_NO_SUCH_COLUMN = "ORA-00904"
+_NO_SUCH_COLUMN, _NO_SUCH_TABLE = "ORA-00904", "ORA-00942"
 
 _SYNCS = """
 SELECT id, status, SYS_EXTRACT_UTC(start_time) AS start_time, SYS_EXTRACT_UTC(update_time) AS update_time,
@@ -106,13 +107,20 @@ def latest_sync(session: PlsqlSession, connection: str) -> Operation | None:
     return next(iter(list_syncs(session, most=1, operation=operation)), None)
 
 
-def logged_errors(session: PlsqlSession, operation: Operation) -> list[str]:
+def logged_errors(session: PlsqlSession, operation: Operation) -> list[str] | None:
+    """None if its log table has been cleared away."""
     if not operation.log_table:
         return []
+    try:
+        rows = session.records(f"SELECT * FROM {Adw.dialect.quote(operation.log_table)}")
+    except WarehouseError as error:
+        if error.code != _NO_SUCH_TABLE:
+            raise
+        return None
     errors = []
-    for row in session.records(f"SELECT * FROM {Adw.dialect.quote(operation.log_table)}"):
+    for row in rows:
         text = row.get("LOG_DETAILS") or " ".join(value for value in row.values() if isinstance(value, str))
-        if row.get("LOG_LEVEL") in ("ERROR", "FATAL") or "ORA-" in text:
+        if row.get("LOG_LEVEL") in ("ERROR", "FATAL") or re.search(r"\bORA-\d{5}", text):
             errors.append(" ".join(text.split()))
     return errors
 
