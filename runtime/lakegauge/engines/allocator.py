@@ -1,20 +1,32 @@
-"""A fold makes and frees arrays of a few megabytes all the time, which glibc can make costly."""
+"""A fold makes and frees arrays of a few megabytes all the time.
+
+glibc reuses blocks below a threshold, and maps larger ones afresh, to be faulted in page by page. That can be
+a quarter of a profile's time. See mallopt(3).
+"""
 
 import ctypes
+import os
 import platform
-from functools import cache
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+import numpy as np
+
 _LARGEST_REUSED = 24 * 2**20
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_DASKS_TRIM_THRESHOLD = "65536"
 
 
-@cache
-def keep_freed_memory() -> None:
-    """Reuse freed arrays, where each would be mapped afresh and faulted in page by page.
+def invite_reuse() -> None:
+    """glibc raises its threshold to the largest block freed, unless the program has set one of its own."""
+    np.empty(_LARGEST_REUSED, np.uint8)  # never touched, so it takes no memory
 
-    glibc moves towards such thresholds by itself (see mallopt(3)), but not in a Dask worker, which fixes them.
-    """
-    if platform.libc_ver()[0] == "glibc":
+
+def restore_reuse_in_worker() -> None:
+    """Dask starts its workers with a setting that also pins that threshold, at 128 KiB."""
+    if (
+        os.environ.get("MALLOC_TRIM_THRESHOLD_") == _DASKS_TRIM_THRESHOLD
+        and platform.libc_ver()[0] == "glibc"
+    ):
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED)
         libc.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_REUSED)
+    invite_reuse()

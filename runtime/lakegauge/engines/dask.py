@@ -1,6 +1,7 @@
 """Fold on Dask: workers read the partitions, and only states travel, up a tree of fixed shape."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -8,18 +9,21 @@ from contextlib import contextmanager
 from itertools import chain, pairwise
 from operator import add, attrgetter
 from types import ModuleType
+from typing import Any
 
 import pyarrow as pa
-from distributed import Client, KilledWorker, LocalCluster, as_completed
+from dask import config
+from distributed import Client, Future, KilledWorker, LocalCluster, as_completed
 from distributed.comm import resolve_address
 
-from lakegauge.engines.allocator import keep_freed_memory
+from lakegauge.engines.allocator import restore_reuse_in_worker
 from lakegauge.engines.folding import Folded, even_batches, total
 from lakegauge.errors import LakegaugeError
 from lakegauge.metrics import Fold
 from lakegauge.readers import Partition, Scan
 
 CONNECT_SECONDS = 10
+WORKER_SECONDS = 30
 
 
 def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None], cluster: object) -> Folded:
@@ -34,9 +38,10 @@ def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None], clust
             pairs, odd_one = zip(level[::2], level[1::2], strict=False), level[len(level) // 2 * 2 :]
             level = [client.submit(add, left, right, pure=False) for left, right in pairs] + odd_one
         try:
-            for count in as_completed(counts, loop=client.loop):
+            for count in _finished(client, counts):
                 advance(count.result())
-            folded: Folded = level[0].result()
+            [root] = _finished(client, level)
+            folded: Folded = root.result()
         except KilledWorker:
             raise LakegaugeError(
                 "One Dask worker after another died on the same partition. "
@@ -52,6 +57,27 @@ def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None], clust
     return folded
 
 
+def _finished(client: Client, futures: Sequence[Future[Any]]) -> Iterator[Future[Any]]:
+    """As they finish, however long that takes, so long as the cluster has a worker."""
+    pending = set(futures)
+    while pending:
+        try:
+            for future in as_completed(pending, loop=client.loop, timeout=WORKER_SECONDS / 10):
+                pending.remove(future)
+                yield future
+        except TimeoutError:
+            _await_a_worker(client)
+
+
+def _await_a_worker(client: Client) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise LakegaugeError(
+            f"The Dask cluster has had no worker for {WORKER_SECONDS} seconds. Start one, and try again."
+        ) from None
+
+
 class _Share:
     """One task's partitions. It has no repr, since Dask logs and displays what a task is made of."""
 
@@ -59,7 +85,7 @@ class _Share:
         self.partitions, self.schema, self.folds = partitions, schema, folds
 
     def fold(self) -> Folded:
-        keep_freed_memory()
+        restore_reuse_in_worker()
         batches = chain.from_iterable(even_batches(partition(), self.schema) for partition in self.partitions)
         return total(Folded.of(batch, self.folds) for batch in batches)
 
@@ -68,6 +94,8 @@ class _Share:
 def _client(cluster: object, tasks: int) -> Iterator[Client]:
     if cluster == "dask":
         with (
+            _environment_restored(),
+            config.set({"distributed.worker.profile.enabled": False}),  # it samples for a dashboard
             _local_cluster(min(tasks, pa.cpu_count())) as local,
             Client(local, set_as_default=False) as client,
         ):
@@ -85,6 +113,19 @@ def _client(cluster: object, tasks: int) -> Iterator[Client]:
             yield client
     else:
         yield cluster
+
+
+@contextmanager
+def _environment_restored() -> Iterator[None]:
+    """Dask passes `OMP_NUM_THREADS=1` and the like to its workers by setting them in this process."""
+    names = [*config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"]
+    before = {name: os.environ[name] for name in names if name in os.environ}
+    try:
+        yield
+    finally:
+        for name in names:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _local_cluster(workers: int) -> LocalCluster:

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from lakegauge.engines.allocator import keep_freed_memory
+from lakegauge.engines.allocator import invite_reuse
 from lakegauge.engines.folding import Folded, even_batches, total
 from lakegauge.metrics import Fold
 from lakegauge.readers import Partition, Scan
@@ -47,7 +47,7 @@ def run(scan: Scan, folds: Sequence[Fold], advance: Callable[[int], None]) -> Fo
         busy_lanes.remove(get_ident())
         return folded
 
-    keep_freed_memory()
+    invite_reuse()
     with ThreadPoolExecutor(cores) as helpers, ThreadPoolExecutor(lanes) as readers, failure:
         return total(_in_order(readers, fold_partition, partitions, ahead=lanes))
 

@@ -30,16 +30,13 @@ from tests.runtime.engines.sources import (
     unreadable,
 )
 
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+
 
 @pytest.fixture(scope="module")
 def client():
-    local = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "scheduler_kwargs": {"dashboard": False},
-    }
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -138,16 +135,19 @@ def test_a_worker_killed_mid_run_changes_no_byte(client, tmp_path):
     assert troubled.to_bytes() == calm.to_bytes()
 
 
-def test_a_script_with_no_main_guard_gets_a_quiet_local_cluster(tmp_path):
+def test_a_script_with_no_main_guard_gets_a_cluster_that_leaves_no_trace(tmp_path, monkeypatch):
     script = tmp_path / "script.py"
     script.write_text(
-        "import lakegauge, pyarrow as pa\n"
-        "print(lakegauge.profile(pa.table({'x': [1, 2]}), engine='dask').rows)"
+        "import os, lakegauge, pyarrow as pa\n"
+        "print(lakegauge.profile(pa.table({'x': [1, 2]}), engine='dask').rows)\n"
+        "print(os.getenv('OMP_NUM_THREADS'), os.getenv('MKL_NUM_THREADS'))"
     )
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
 
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120, check=True)
 
-    assert (done.stdout, done.stderr) == ("2\n", "")
+    assert (done.stdout, done.stderr) == ("2\n3 None\n", "")
 
 
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
@@ -158,3 +158,16 @@ def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
 
         with pytest.raises(LakegaugeError, match=f"Cannot use the Dask scheduler at {address}"):
             run_folds(scan_of(mixed_table(1), 1), [len], address)
+
+
+def test_a_cluster_with_no_workers_is_not_waited_on_for_ever(monkeypatch):
+    monkeypatch.setattr(dask, "WORKER_SECONDS", 0.3)
+
+    with LocalCluster(n_workers=0, **LOOPBACK) as empty, pytest.raises(LakegaugeError, match="no worker for"):
+        run_folds(scan_of(mixed_table(2), 2), [len], empty.scheduler_address)
+
+
+def test_slow_workers_are_waited_for(client, monkeypatch, tmp_path):
+    monkeypatch.setattr(dask, "WORKER_SECONDS", 2)
+
+    assert run_folds(scan_of(mixed_table(2), 2, pause=0.7, log=tmp_path / "log"), [len], client) == (2,)
