@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from lakegauge.errors import SpecError
 from lakegauge.metrics.arrays import Array
-from lakegauge.metrics.cells import plain, raw_values, without_nulls
+from lakegauge.metrics.cells import plain, raw_values, unviewed, without_nulls
 from lakegauge.metrics.kinds import ColumnType
 
 SEGMENT_LIMIT = 200
@@ -54,8 +54,4 @@ def refuse_too_many_segments(count: int, by: str) -> None:
 
 
 def _takeable(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Arrow cannot reorder views or runs."""
-    if pa.types.is_run_end_encoded(cells.type):
-        return pc.run_end_decode(cells)
-    unviewed = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-    return next((cells.cast(type) for view, type in unviewed.items() if cells.type == view), cells)
+    return unviewed(pc.run_end_decode(cells) if pa.types.is_run_end_encoded(cells.type) else cells)

@@ -27,7 +27,13 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return plain(pc.run_end_decode(column))
     if isinstance(column, pa.ExtensionArray):
         return plain(column.storage)
-    return column.cast(pa.large_binary()) if ColumnType.of(column.type).is_text else column
+    return column.cast(pa.large_binary()) if ColumnType.of(column.type).is_text else unviewed(column)
+
+
+def unviewed(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Arrow cannot filter or reorder text views, at any depth, and Polars gives all its text as views."""
+    type = _without_views(cells.type)
+    return cells if type == cells.type else cells.cast(type)
 
 
 def raw_values(array: pa.Array, type: ColumnType) -> Array:
@@ -48,6 +54,13 @@ def raw_values(array: pa.Array, type: ColumnType) -> Array:
     if type.kind == "date":
         return ticks // 86_400_000 if pa.types.is_date64(array.type) else ticks
     return multiplied(ticks, 10 ** (type.scale - _UNIT_DIGITS[array.type.unit]))
+
+
+def is_wide(numbers: pa.Array) -> bool:
+    """Whether a raw value is past 64 bits, so that all must be Python's integers."""
+    if pa.types.is_uint64(numbers.type):
+        return bool(np.asarray(numbers).max() >= 2**63)
+    return pa.types.is_decimal(numbers.type) and not _fit_one_word(_words(numbers))
 
 
 def narrowed(decimals: pa.Array) -> pa.Array:
@@ -112,6 +125,23 @@ def with_nulls(hashes: Array, array: pa.Array) -> Array:
     return by_row
 
 
+def _without_views(type: pa.DataType) -> pa.DataType:
+    if pa.types.is_string_view(type):
+        return pa.large_string()
+    if pa.types.is_binary_view(type):
+        return pa.large_binary()
+    fields = [type.field(index) for index in range(type.num_fields)]
+    changed = [field.with_type(_without_views(field.type)) for field in fields]
+    if changed == fields:
+        return type
+    if pa.types.is_struct(type):
+        return pa.struct(changed)
+    if pa.types.is_map(type):
+        return pa.map_(*changed[0].type)
+    is_list = pa.types.is_list(type) or pa.types.is_large_list(type) or pa.types.is_fixed_size_list(type)
+    return pa.large_list(changed[0]) if is_list else type
+
+
 def _abbreviation(value: bytes) -> bytes:
     tail = f"… {blake2b(value, digest_size=8).hexdigest()}".encode()
     end = LONGEST_TEXT - len(tail)
@@ -121,15 +151,24 @@ def _abbreviation(value: bytes) -> bytes:
 
 
 def _unscaled(decimals: pa.Array) -> Array:
-    width = decimals.type.byte_width
     if not len(decimals):
         return np.zeros(0, np.int64)
-    words = np.frombuffer(decimals.buffers()[1], f"<i{min(width, 8)}", -1, width * decimals.offset)
-    words = words[: len(decimals) * max(width // 8, 1)].reshape(len(decimals), -1)
-    if (words[:, 1:] == words[:, :1] >> 63).all():  # the higher words only repeat the sign
+    words = _words(decimals)
+    if _fit_one_word(words):
         return words[:, 0].astype(np.int64)
-    cells = words.view(f"V{width}").ravel().tolist()
+    cells = words.view(f"V{decimals.type.byte_width}").ravel().tolist()
     return np.array([int.from_bytes(cell, "little", signed=True) for cell in cells], object)
+
+
+def _words(decimals: pa.Array) -> Array:
+    """A row of machine words for each value, the lowest first."""
+    width = decimals.type.byte_width
+    words = np.frombuffer(decimals.buffers()[1], f"<i{min(width, 8)}", -1, width * decimals.offset)
+    return words[: len(decimals) * max(width // 8, 1)].reshape(len(decimals), -1)
+
+
+def _fit_one_word(words: Array) -> bool:
+    return bool((words[:, 1:] == words[:, :1] >> 63).all())  # the higher words only repeat the sign
 
 
 def _nested_hashes(array: pa.Array) -> Array:

@@ -141,7 +141,10 @@ class Column:
         if isinstance(bins, int):
             low, high = self.type.floats(self.values.extremes()) if self.values and len(points) else (0, 1)
             margin = 0.5 if low == high else 0
-            return np.histogram(points, np.linspace(low - margin, high + margin, bins + 1), weights=weights)
+            # In quarters, since the distance between two floats need not fit in one.
+            edges = 4 * np.linspace((low - margin) / 4, (high + margin) / 4, bins + 1)
+            edges[[0, -1]] = low - margin, high + margin
+            return np.histogram(points, edges, weights=weights)
         return np.histogram(points, bins, weights=weights)
 
     @property

@@ -22,13 +22,18 @@ class RowSample:
 
     lowest: Tally
     rows: int
+    certain: int = 0
+    """The copies that fell in one batch, sampled or not."""
 
     @classmethod
     def of(cls, hashes: Array) -> "RowSample":
-        return cls(_lowest(Tally.of(hashes)), len(hashes))
+        tally = Tally.of(hashes)
+        return cls(_lowest(tally), len(hashes), len(hashes) - len(tally.values))
 
     def __add__(self, other: "RowSample") -> "RowSample":
-        return RowSample(_lowest(self.lowest + other.lowest), self.rows + other.rows)
+        return RowSample(
+            _lowest(self.lowest + other.lowest), self.rows + other.rows, self.certain + other.certain
+        )
 
     def duplicates(self) -> "Duplicates":
         sampled, distinct = int(self.lowest.counts.sum()), len(self.lowest.values)
@@ -39,7 +44,8 @@ class RowSample:
         # not misled by it, and so says what is possible.
         fewest, most = (self.rows - distinct / share * (1 + sign * DISTINCT_ERROR) for sign in (1, -1))
         estimate = np.clip((sampled - distinct) / share, fewest, max(most, sampled - distinct))
-        return Duplicates(round(estimate), exact=False)
+        # The estimate is the same for every split, so it stands unless the sample has plainly missed copies.
+        return Duplicates(self.certain if 2 * estimate < self.certain else round(estimate), exact=False)
 
 
 @dataclass(frozen=True)

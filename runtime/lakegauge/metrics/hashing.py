@@ -101,14 +101,17 @@ def _decimal_keys(raw: Array, scale: int) -> Array:
     if fits_a_float(raw, scale):
         floats: Array = raw.astype(np.float64) / _POWERS_OF_TEN[scale]
         return floats.view(np.uint64)
-    digits, scales = _without_trailing_zeros(raw, scale)
-    fits = (digits > -(10**_FLOAT_DIGITS)) & (digits < 10**_FLOAT_DIGITS) & (scales < len(_POWERS_OF_TEN))
-    floats = digits.astype(np.float64) / _POWERS_OF_TEN.take(scales.view(np.int64), mode="clip")
+    digits, scales = raw.copy(), np.full(len(raw), scale, np.uint64)
+    round_ones = np.flatnonzero(raw % 10 == 0)
+    digits[round_ones], scales[round_ones] = _without_trailing_zeros(raw[round_ones], scale)
+    floats = digits.astype(np.float64)
+    fits = (abs(floats) < 10**_FLOAT_DIGITS) & (scales < len(_POWERS_OF_TEN))
+    floats /= _POWERS_OF_TEN.take(scales.view(np.int64), mode="clip")
     return np.where(fits, floats.view(np.uint64), _integer_keys(digits) + scales * _GOLDEN)
 
 
 def _low_bits(whole: Array) -> Array:
-    return (whole % 2**64).astype(np.uint64) if whole.dtype == object else whole.view(np.uint64)
+    return (whole & (2**64 - 1)).astype(np.uint64) if whole.dtype == object else whole.view(np.uint64)
 
 
 def _without_trailing_zeros(digits: Array, scale: int) -> tuple[Array, Array]:

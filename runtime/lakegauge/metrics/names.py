@@ -7,6 +7,8 @@ from lakegauge.errors import SpecError, did_you_mean
 
 def find_column(name: str, names: Collection[str]) -> str:
     """The column of that name, or else the only one that differs from it in letter case alone."""
+    if not isinstance(name, str):
+        raise SpecError(f"Name one column, as text, in place of {name!r}.")
     if name in names:
         return name
     match [known for known in names if known.casefold() == name.casefold()]:

@@ -10,6 +10,7 @@ from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.cells import (
     abbreviated,
     cell_hashes,
+    is_wide,
     narrowed,
     plain,
     raw_values,
@@ -49,6 +50,8 @@ def _scan_decimals(column: Column, present: pa.Array) -> tuple[Column, Array]:
 
 
 def _scan_fixed_width(column: Column, present: pa.Array) -> tuple[Column, Array]:
+    if is_wide(present):
+        return _scan_wide(column, present)
     raw = raw_values(present, column.type)
     if column.type.kind != "float" or (is_finite := np.isfinite(raw)).all():
         hashes = hash_values(raw, column.type)
@@ -56,6 +59,16 @@ def _scan_fixed_width(column: Column, present: pa.Array) -> tuple[Column, Array]
     finite, nans = raw[is_finite], int(np.isnan(raw).sum())
     column = replace(column, nans=nans, infinities=len(raw) - len(finite) - nans)
     return _with_tally(column, Tally.of(finite)), cell_hashes(present)
+
+
+def _scan_wide(column: Column, present: pa.Array) -> tuple[Column, Array]:
+    """Python's integers are slow, so Arrow sorts and counts, and each distinct value becomes one once."""
+    encoded = present.dictionary_encode()
+    codes, order = encoded.indices.to_numpy(), pc.sort_indices(encoded.dictionary).to_numpy()
+    raw = raw_values(encoded.dictionary.take(order), column.type)
+    hashes = np.empty(len(raw), np.uint64)
+    hashes[order] = hash_values(raw, column.type)
+    return _with_tally(column, Tally(raw, np.bincount(codes)[order]), hashes), hashes[codes]
 
 
 def _with_tally(column: Column, tally: Tally, hashes: Array | None = None) -> Column:
@@ -83,9 +96,8 @@ def _scan_text(column: Column, present: pa.LargeBinaryArray) -> tuple[Column, Ar
     short = abbreviated(encoded.dictionary)
     hashes = hash_text(short)
     values = Values.of(column.type, Tally(np.arange(len(counts)), counts), hashes)
-    return _with_text(column, values, short.take(values.tally.values), encoded.dictionary, counts), hashes[
-        codes
-    ]
+    kept = short.take(values.tally.values)
+    return _with_text(column, values, kept, encoded.dictionary, counts), hashes[codes]
 
 
 def _first_rows(wanted: Array, hashes: Array) -> Array:

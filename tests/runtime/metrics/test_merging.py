@@ -154,3 +154,11 @@ def test_duplicates_in_a_large_table_are_estimated_alike_for_any_split(copies, t
     assert whole == merged
     assert not whole.exact
     assert abs(whole.rows - len(copies)) <= tolerance
+
+
+@pytest.mark.parametrize("copies", [3, 4_000])
+@pytest.mark.parametrize("cuts", [(), (70_000,)])
+def test_copies_of_a_row_that_the_sample_misses_are_counted_all_the_same(copies, cuts):
+    profile = profile_of({"id": np.append(np.full(copies, 7), np.arange(200_000))}, cuts)
+
+    assert reloaded(profile).duplicates.rows == copies

@@ -173,3 +173,26 @@ def test_nist_certified_values_are_met_whole_or_merged(reference_data, name):
         assert as_floats.mean == pytest.approx(float(certified["mean"]), rel=1e-14)
         assert as_floats.stddev == pytest.approx(best_in_float64, rel=1e-15, abs=0)
         assert as_decimals.stddev == pytest.approx(float(certified["sample_sd"]), rel=1e-14, abs=0)
+
+
+@pytest.mark.parametrize("type", [pa.uint64(), pa.decimal128(38, 10), pa.decimal256(50, 10)], ids=str)
+@pytest.mark.parametrize("cuts", [(), (50, 11_000)])
+def test_many_numbers_past_64_bits_agree_with_pythons_own(type, cuts):
+    whole = np.random.default_rng(4).integers(0, 2**64, 12_000, np.uint64).tolist()
+    numbers = [*range(50), *whole, *[whole[0]] * 500]
+    if pa.types.is_decimal(type):
+        numbers = [Decimal(f"{number * (-1) ** number * 1000}e-10") for number in numbers]
+
+    column = column_of(pa.array(numbers, type), cuts)
+
+    assert (column.min, column.max, column.sum) == (min(numbers), max(numbers), sum(map(Fraction, numbers)))
+    assert column.stddev == pytest.approx(statistics.stdev(map(Fraction, numbers)), rel=1e-14)
+    assert column.distinct == pytest.approx(12_050, rel=0.03)
+    assert next(iter(column.value_counts())) == numbers[-1]
+    assert sorted(numbers).index(column.quantile(0.25)) / len(numbers) == pytest.approx(0.25, abs=0.005)
+
+
+def test_a_histogram_spans_the_lowest_and_highest_floats():
+    counts, edges = column_of([-1.7e308, 1.0, 1.7e308]).histogram(2)
+
+    assert (counts.tolist(), edges.tolist()) == ([1, 2], [-1.7e308, 0, 1.7e308])

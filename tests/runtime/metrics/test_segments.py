@@ -37,3 +37,16 @@ def test_more_segments_are_refused(cuts):
 def test_a_nested_column_makes_no_segments():
     with pytest.raises(SpecError, match="'key' is nested"):
         profile_of({"key": [[1]]}, by="key")
+
+
+def test_lists_of_text_views_as_polars_gives_them_are_segmented():
+    tags = pa.array([["a"], None, ["a"]], pa.large_list(pa.string_view()))
+
+    segments = profile_of({"key": [1, 2, 1], "tags": tags}, by="key").segments
+
+    assert (segments[1].duplicates.rows, segments[2].columns["tags"].nulls) == (1, 1)
+
+
+def test_a_list_of_columns_is_refused():
+    with pytest.raises(SpecError, match=r"Name one column, as text, in place of \['key'\]"):
+        profile_of({"key": [1]}, by=["key"])
