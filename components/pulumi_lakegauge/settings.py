@@ -25,7 +25,7 @@ class Settings(Model):
     ] = 2048
     """The function's, in MB."""
     keep_days: Annotated[int, Field(ge=30)] = 400
-    """The age at which reports and profiles expire. A run renews the profiles that it compares with."""
+    """The age at which reports and profiles expire. The sweep renews those that are a baseline."""
     iam: Literal["manage", "export"] = "manage"
 
     @property

@@ -65,9 +65,12 @@ class Registry(list):
 
 
 class Clouds(mocks.Mocks):
+    def __init__(self, earlier):
+        self._stashed = {one.name: one.inputs["input"] for one in earlier if one.kind == "Stash"}
+
     def new_resource(self, args):
         computed = {
-            "output": args.inputs.get("input"),
+            "output": self._stashed.get(args.name, args.inputs.get("input")),
             "invokeEndpoint": "https://functions.example.com",
             "apiEndpoint": "https://topics.example.com",
             "managementEndpoint": "https://vault.example.com",
@@ -91,8 +94,11 @@ class Clouds(mocks.Mocks):
         }
 
 
-def deploy(program, *, stack="dev", config=None, secret_keys=()):
-    """Gives the registered resources, and the program's result with its Outputs resolved."""
+def deploy(program, *, stack="dev", config=None, secret_keys=(), earlier=()):
+    """Gives the registered resources, and the program's result with its Outputs resolved.
+
+    `earlier` are the resources of the stack's last update.
+    """
     registry = Registry()
 
     class Monitor(mocks.MockMonitor):
@@ -103,7 +109,7 @@ def deploy(program, *, stack="dev", config=None, secret_keys=()):
             return super().RegisterResource(request)
 
     async def run():
-        clouds = Clouds()
+        clouds = Clouds(earlier)
         SETTINGS.outputs.clear()  # an earlier program's belong to another event loop, and would never resolve
         mocks.set_mocks(
             clouds, "lakegauge", stack, monitor=Monitor(clouds), preview=False, organization="acme"

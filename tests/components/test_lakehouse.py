@@ -23,13 +23,13 @@ def wallet(tmp_path_factory):
     return write_wallet(tmp_path_factory.mktemp("wallet") / "Wallet.zip")
 
 
-def lakehouse(spec, stack="dev", config=None, **settings):
+def lakehouse(spec, stack="dev", config=None, earlier=(), **settings):
     def program():
         return Lakehouse(
             "lake", spec=spec, secrets=SECRETS, settings=Settings(platform="host", **settings)
         ).outputs
 
-    return deploy(program, stack=stack, config=config)
+    return deploy(program, stack=stack, config=config, earlier=earlier)
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +115,7 @@ def test_production_protects_what_holds_data(deployed, wallet):
     assert not any(one.request.protect for one in deployed[0])
 
 
-def test_no_name_is_shared_with_another_life_of_the_stack(deployed, wallet):
+def test_names_outlast_a_rename_of_the_stack_but_not_its_life(deployed, wallet):
     def names(resources):
         named = [one for one in resources if one.kind != "Function"]  # it is named within its application
         return {
@@ -126,6 +126,7 @@ def test_no_name_is_shared_with_another_life_of_the_stack(deployed, wallet):
         }
 
     assert len(names(deployed[0])) > 12
+    assert names(deployed[0]) == names(lakehouse(flights_spec(wallet), "renamed", earlier=deployed[0])[0])
     assert names(deployed[0]).isdisjoint(names(lakehouse(flights_spec(wallet))[0]))
 
 
