@@ -1,4 +1,7 @@
-PYTHON ?= python3
+IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2> /dev/null
+PYTHON ?= $(or \
+	$(shell for each in python3 python3.11 python3.12 python3.13; do $$each $(IS_RECENT) && echo $$each && break; done), \
+	$(error This needs Python 3.11 or later on PATH, or PYTHON=/path/to/python))
 PULUMI_VERSION := 3.277.0
 
 BIN := .venv/bin
@@ -13,6 +16,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench setup lock programs tools
+.DELETE_ON_ERROR:
 
 demo: setup
 	@$(BIN)/lakegauge-sandbox demo
@@ -53,16 +57,16 @@ $(BIN)/pulumi: | $(PULUMI_CACHE)/bin/pulumi $(BIN)/python
 	@ln -sf "$(PULUMI_CACHE)/bin/pulumi" $@
 
 ifneq ($(shell command -v go),)
-# `go install` refuses Pulumi's module, so build it as a tool of an empty one.
+# `go install` refuses Pulumi's module, so build it from an empty one. Go 1.21 or later fetches what it needs.
 $(PULUMI_CACHE)/bin/pulumi:
 	@echo "Building the Pulumi CLI with Go, once. This takes minutes; installing Pulumi yourself skips it."
 	@module=$$(mktemp -d) && trap 'rm -rf "$$module"' EXIT && cd "$$module" && { \
 		go mod init pulumi-cli && \
-		go get -tool $(PULUMI_MODULE)/pkg/v3/cmd/pulumi@v$(PULUMI_VERSION) && \
+		go get $(PULUMI_MODULE)/pkg/v3/cmd/pulumi@v$(PULUMI_VERSION) && \
 		CGO_ENABLED=0 go build -trimpath -o "$@" \
 			-ldflags "-s -w -X $(PULUMI_MODULE)/sdk/v3/go/common/version.Version=v$(PULUMI_VERSION)" \
 			$(PULUMI_MODULE)/pkg/v3/cmd/pulumi; \
-	} > log 2>&1 || { tail -n 20 log; exit 1; }
+	} > log 2>&1 || { tail -n 20 log; echo "The build failed. Install Pulumi, or a newer Go, and run this again."; exit 1; }
 else
 $(PULUMI_CACHE)/bin/pulumi: | $(INSTALLED)
 	@echo "Installing the Pulumi CLI with Pulumi's own installer."
