@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lakegauge.cli.conventions import CHECK_FAILED, COULD_NOT_RUN, JsonOption, SpecOption, print_json
+from lakegauge.cli.tables import print_table
 from lakegauge.errors import LakegaugeError, SpecError
 
 if TYPE_CHECKING:
@@ -23,10 +23,10 @@ DatasetArgument = Annotated[str, typer.Argument(metavar="DATASET", help="A datas
 
 _EXIT_CODES = {"failed": CHECK_FAILED, "unknown": COULD_NOT_RUN}
 _STYLES = {
-    "green": ("passed", "available", "last update available", "on time"),
-    "yellow": ("warning", "late"),
-    "red": ("failed", "not available", "last update not available"),
-    "dim": ("not known", "unknown"),
+    **dict.fromkeys(("passed", "available", "last update available", "on time"), "green"),
+    **dict.fromkeys(("warning", "late"), "yellow"),
+    **dict.fromkeys(("failed", "not available", "last update not available"), "red"),
+    **dict.fromkeys(("not known", "unknown"), "dim"),
 }
 
 
@@ -172,18 +172,11 @@ def _backfill(loop: Loop, name: str, first: date, last: date | None, as_json: bo
 
 
 def _print_entries(entries: list[dict[str, Any]]) -> None:
-    _print_table(
-        ["Load", "Verdict", "Rows", "Summary"],
-        [
-            [
-                each["at"],
-                each["status"],
-                f"{each['rows']:,}",
-                each["summary"] + " (accepted)" * each["accepted"],
-            ]
-            for each in entries
-        ],
-    )
+    rows = [
+        (each["at"], each["status"], f"{each['rows']:,}", each["summary"] + " (accepted)" * each["accepted"])
+        for each in entries
+    ]
+    print_table(["Load", "Verdict", "Rows", "Summary"], rows, _STYLES)
 
 
 def _print_statuses(found: dict[str, dict[str, dict[str, Any]]]) -> None:
@@ -192,23 +185,8 @@ def _print_statuses(found: dict[str, dict[str, dict[str, Any]]]) -> None:
         for name, facts in members.items():
             own = facts.pop("properties", {})
             rows = {key.replace("_", " ").capitalize(): value for key, value in facts.items() if value} | own
-            _print_table([kinds.removesuffix("s"), name], [list(row) for row in rows.items()])
+            print_table([kinds.removesuffix("s"), name], rows.items(), _STYLES)
             print()
-
-
-def _print_table(header: list[str], rows: list[list[str]]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    styles = {word: style for style, words in _STYLES.items() for word in words}
-    table = Table(*(Column(Text(title), overflow="fold") for title in header), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(cell, styles.get(cell.lower(), "")) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else 1000)
-    with console.capture() as captured:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def _raise_failures(loop: Loop) -> None:

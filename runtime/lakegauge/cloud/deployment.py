@@ -1,6 +1,7 @@
 """What `--spec` names: a spec that stands alone, or the manifest of a deployed stack."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from lakegauge.cloud.buckets import Bucket
@@ -17,7 +18,7 @@ class Deployment:
     spec: Spec
     manifest: Manifest | None = None
 
-    @property
+    @cached_property
     def secrets(self) -> Secrets:
         if self.manifest and self.manifest.vault:
             return VaultSecrets(self.manifest.vault, self.manifest.secrets, self.manifest.region)

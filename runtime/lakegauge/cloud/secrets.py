@@ -4,8 +4,9 @@ import os
 import re
 from base64 import b64decode
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Any, Protocol
 
 from lakegauge.cloud.clients import Clients, call
 
@@ -38,7 +39,7 @@ class VaultSecrets:
     def get(self, owner: str, key: str) -> bytes | None:
         if not (name := self.names.get(owner, {}).get(key)):
             return None
-        vault = Clients(region=self.region).get("secrets.SecretsClient")
+        vault = self._clients.get("secrets.SecretsClient")
         bundle = call(
             lambda: vault.get_secret_bundle_by_name(name, self.vault_id),
             to=f"read the secret {name}",
@@ -48,3 +49,11 @@ class VaultSecrets:
 
     def where(self, owner: str, key: str) -> str:
         return f"lakegauge:secrets.{owner}.{key}"
+
+    @cached_property
+    def _clients(self) -> Clients:
+        return Clients(region=self.region)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A Dask worker signs in by itself."""
+        return type(self), astuple(self)
