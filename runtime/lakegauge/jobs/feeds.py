@@ -84,5 +84,4 @@ def _why_failed(report: SyncReport, table: str | None) -> str:
     """A dataset that names its Glue table does not fail with the other tables."""
     if table is None:
         return "" if report.ok else report.summary
-    reasons = {name.lower(): reason for name, reason in report.failed.items()}
-    return reasons.get(table) or " ".join(report.problems)
+    return report.why_not_synced(table) or " ".join(report.problems)

@@ -13,7 +13,7 @@ from lakegauge.spec.caches import Cache
 from lakegauge.spec.clouds import Alerts, Aws, Oci
 from lakegauge.spec.datasets import Dataset, Pipeline
 from lakegauge.spec.documents import read_yaml, validate
-from lakegauge.spec.lakes import Lake
+from lakegauge.spec.lakes import Lakes
 from lakegauge.spec.monitor import Monitor
 from lakegauge.spec.properties import STANDARD_PROPERTIES, OwnProperty, Property, PropertyName
 from lakegauge.spec.warehouses import Warehouse
@@ -31,7 +31,7 @@ class Spec(Model):
     warehouses: dict[Name, Warehouse] = {}
     datasets: dict[Name, Dataset] = {}
     caches: dict[Name, Cache] = {}
-    lakes: dict[Name, Lake] = {}
+    lakes: Lakes = {}
     engine: Engine | None = None
     alerts: Alerts | None = None
     properties: dict[PropertyName, OwnProperty] = {}
