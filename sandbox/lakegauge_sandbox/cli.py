@@ -1,6 +1,7 @@
 """The `lakegauge-sandbox` command. Each command imports what it needs when it runs."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
@@ -109,6 +110,20 @@ def harvest(
     if not all(names := path.split("/")) or len(names) > 3:
         raise LakegaugeError(f"{path!r} is no path in the catalog. Write it as ADW/ADWUSER01/FLIGHTS.")
     _report(_clouds().harvest(path), as_json, if_none="No rule listens for harvests.")
+
+
+@app.command()
+def load(table: Annotated[str, typer.Argument(metavar="OWNER.TABLE")], source: str) -> None:
+    """Create a table in the ADW stand-in, or append to it, from any source that lakegauge reads."""
+    from lakegauge.readers import open_reader
+
+    if not re.fullmatch(r"[A-Za-z][\w$#]*\.[A-Za-z][\w$#]*", table):
+        raise LakegaugeError(f"{table!r} is no table's name. Write it as ADWUSER01.ORDERS.")
+    clouds = _clouds()
+    with open_reader(source).open() as scan:
+        rows = scan.to_table()
+    clouds.load(table, rows)
+    print(f"Loaded {len(rows):,} rows into {table.upper()}.", file=sys.stderr)
 
 
 @app.command()

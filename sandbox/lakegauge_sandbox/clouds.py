@@ -6,8 +6,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import date
 
+import duckdb
+import pyarrow as pa
 from oci.data_catalog import DataCatalogClient
 
+from lakegauge.errors import LakegaugeError
 from lakegauge_sandbox import flights
 from lakegauge_sandbox.adw import AdwStandIn
 from lakegauge_sandbox.oci import OciStandIn
@@ -33,7 +36,7 @@ GAUGE_GRANTS = [
 
 
 class Clouds:
-    """The daemon serves its public methods, so they take and give only plain values."""
+    """The daemon serves its public methods, so they take and give only values that pickle."""
 
     def __init__(self, project: Project, parts: ExitStack) -> None:
         self._project = project
@@ -68,6 +71,12 @@ class Clouds:
     def tick(self) -> list[Json]:
         self._on_demand.run_sync_jobs()
         return self._calls_caused_by(lambda: fire_schedules(self.oci.tenancy, self.oci.functions))
+
+    def load(self, table: str, rows: pa.Table) -> None:
+        try:
+            self._adw.load(table, rows)
+        except duckdb.Error as error:
+            raise LakegaugeError(f"The rows do not fit {table}: {str(error).splitlines()[0]}") from None
 
     def append_flights(self, day: date, in_seconds: bool = False) -> int:
         load = flights.flights(day, day)

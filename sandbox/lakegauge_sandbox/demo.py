@@ -143,8 +143,9 @@ def _say_what_next(keep: bool, seconds: float) -> None:
     _suggest("lakegauge-sandbox catalog", "all that the catalog shows")
     _suggest("lakegauge-sandbox exec -- lakegauge history flights", "every verdict")
     _suggest("lakegauge-sandbox down", "ends the sandbox")
-    _announce("To deploy for real, fill in stacks/Pulumi.dev.yaml and run:")
-    _suggest("pulumi up --stack dev --policy-pack policies", "")
+    _announce("To deploy for real, put your ids and secrets in stacks/Pulumi.dev.yaml, and run:")
+    _suggest("pulumi stack init dev", "docs/deploying.md has the")
+    _suggest("pulumi up --policy-pack policies", "network and rights it needs")
 
 
 def _suggest(command: str, purpose: str) -> None:

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import oracledb
 import psutil
 
 from lakegauge_sandbox import control
+from lakegauge_sandbox.clouds import PASSWORD, WALLET_PASSWORD
 from lakegauge_sandbox.project import Project
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -41,6 +43,12 @@ class ProjectCopy:
 
     def resources(self, stack="local"):
         return json.loads(self.pulumi("stack", "export", "--stack", stack))["deployment"].get("resources", [])
+
+    def query(self, sql, user="GAUGE"):
+        wallet = str(self.root / ".sandbox/run/adw/wallet")
+        login = {"user": user, "password": PASSWORD, "wallet_password": WALLET_PASSWORD}
+        with oracledb.connect(dsn="lake_low", config_dir=wallet, wallet_location=wallet, **login) as adw:
+            return adw.cursor().execute(sql).fetchall()
 
     @property
     def clouds(self):

@@ -134,6 +134,16 @@ def test_a_harvest_adds_an_object_and_what_is_above_it(project):
     assert "no path" in project.sandbox("harvest", "Lake//orders", code=2).stderr
 
 
+def test_a_file_of_ones_own_is_loaded_into_adw(project, tmp_path):
+    (tmp_path / "staff.csv").write_text("id,name\n1,Ada\n2,\n")
+    (tmp_path / "other.csv").write_text("id,colour\n3,red\n")
+
+    project.sandbox("load", "hr.staff", tmp_path / "staff.csv")
+
+    assert "do not fit hr.staff" in project.sandbox("load", "hr.staff", tmp_path / "other.csv", code=2).stderr
+    assert project.query("SELECT id, name FROM hr.staff ORDER BY id") == [(1, "Ada"), (2, None)]
+
+
 def test_two_sandboxes_run_side_by_side_and_down_ends_only_its_own(project, other):
     other.sandbox("up")
     assert "up already" in other.sandbox("up").stderr
