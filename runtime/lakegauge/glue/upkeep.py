@@ -69,7 +69,7 @@ def _finished_sync(link: Link) -> Operation | None:
 def _pick_up(link: Link, inventory: Inventory, operation: Operation | None) -> SyncReport | None:
     """None if that sync cannot be judged: its log is gone, or it skipped a table, or Glue changed since."""
     scope = link.scope(inventory)
-    errors = operation and dcat_views.logged_errors(link.session, operation)
+    errors = dcat_views.logged_errors(link.session, operation) if operation else None
     if errors is None or any((name in inventory.in_glue) != (name in inventory.synced) for name in scope):
         return None
     return conclude(link, scope, inventory, inventory, operation, errors)
