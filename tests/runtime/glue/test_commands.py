@@ -6,7 +6,7 @@ import pytest
 
 from lakegauge import glue
 from lakegauge.cli import main
-from lakegauge_sandbox.dcat.example import put_table
+from lakegauge_sandbox.dcat.example import REGION, put_table
 from tests.runtime.glue.test_sync import ONE_ROW, SCHEMA
 
 
@@ -79,3 +79,8 @@ def test_a_dataset_after_a_lake_is_refreshed_only_when_its_data_changed(lake, la
     skipped = sync(code=2)
     assert (skipped["refresh"], skipped["quality"]) == ("Last Update Not Available", "Not Known")
     assert "format xml is not supported" in skipped["detail"]
+
+    lake.aws.client("glue", REGION).delete_table(DatabaseName="parq", Name="store")
+    lost = sync()
+    assert lost["refresh"] == "Last Update Not Available"
+    assert "The sync dropped parq.store" in lost["detail"]

@@ -92,6 +92,12 @@ def test_lakes_live_side_by_side(lake):
     assert list(map(str, glue.status("tpcds").synced)) == ["parq.item", "parq.store"]
 
 
+def test_two_lakes_cannot_share_a_connection(lake):
+    lake.declare(others={"europe": {"connection_id": "TPCDS"}})
+    with pytest.raises(SpecError, match="would share a connection"):
+        glue.sync("tpcds")
+
+
 def test_one_lakes_dead_key_is_not_blamed_on_another(lake):
     lake.declare(others={"europe": {}})
     lake.use_key(lake.aws.add_user("europe", READ_ALL), "EUROPE")
