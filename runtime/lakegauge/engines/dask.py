@@ -111,8 +111,10 @@ def _client(cluster: object, tasks: int) -> Iterator[Client]:
             ) from None
         with client:
             yield client
-    else:
+    elif isinstance(cluster, Client) and cluster.status == "running":
         yield cluster
+    else:
+        raise LakegaugeError("The engine is not a connected Dask client. Pass one, or a scheduler's address.")
 
 
 @contextmanager

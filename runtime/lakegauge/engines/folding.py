@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from lakegauge.metrics.folds import DivisibleFold, Fold, Map, batch_rows
+from lakegauge.metrics.folds import MOST_BATCH_ROWS, DivisibleFold, Fold, Map, batch_rows
 
 BATCH_BYTES = 2**27
 LARGE_PIECE = 200_000
@@ -40,15 +40,17 @@ def even_batches(pieces: Iterable[pa.RecordBatch], schema: pa.Schema) -> Generat
     """Regroup the rows, copying nothing, so that no figure depends on how finely they arrived.
 
     There is always a batch, if only an empty one. One ends early if its values are very long, or with a large
-    piece such as a row group: topping that up would keep two of them in memory.
+    piece such as a row group: topping that up would keep two of them in memory. A wide table's batches are
+    short to save memory, which cutting up a piece that is here already would not do.
     """
     size, held, rows, weight, yielded = batch_rows(schema), list[pa.RecordBatch](), 0, 0, False
     for piece in pieces:
         while len(piece):
-            held.append(piece[: size - rows])
-            piece = piece[size - rows :]
+            room = size - rows if held else MOST_BATCH_ROWS
+            held.append(piece[:room])
+            piece = piece[room:]
             rows, weight = rows + len(held[-1]), weight + held[-1].nbytes
-            if rows == size or weight >= BATCH_BYTES or len(held[-1]) >= LARGE_PIECE:
+            if rows >= size or weight >= BATCH_BYTES or len(held[-1]) >= LARGE_PIECE:
                 yield pa.Table.from_batches(held, schema)
                 held, rows, weight, yielded = [], 0, 0, True
         del piece  # even an empty slice holds on to its buffers

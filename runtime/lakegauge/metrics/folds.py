@@ -19,6 +19,8 @@ from lakegauge.metrics.pairs import Pair
 from lakegauge.metrics.profile import NO_VALUE, Profile
 from lakegauge.metrics.scanning import scan_column
 
+MOST_BATCH_ROWS = 2**18
+
 Fold = Callable[[pa.Table], Any]
 """Picklable and safe in threads. `fold(a) + fold(b)` is the state of both, and a batch may be empty."""
 
@@ -34,7 +36,7 @@ class DivisibleFold(Protocol):
 
 def batch_rows(schema: pa.Schema) -> int:
     """How many rows to fold at once: enough to make Python's share small, and fewer in a wide table."""
-    return max(2**15, min(2**18, 2**23 // max(len(schema), 1)))
+    return max(2**15, min(MOST_BATCH_ROWS, 2**23 // max(len(schema), 1)))
 
 
 @dataclass(frozen=True)

@@ -171,3 +171,11 @@ def test_slow_workers_are_waited_for(client, monkeypatch, tmp_path):
     monkeypatch.setattr(dask, "WORKER_SECONDS", 2)
 
     assert run_folds(scan_of(mixed_table(2), 2, pause=0.7, log=tmp_path / "log"), [len], client) == (2,)
+
+
+def test_a_closed_client_is_refused(client):
+    with Client(client.scheduler.address, set_as_default=False) as closed:
+        pass
+
+    with pytest.raises(LakegaugeError, match="not a connected Dask client"):
+        run_folds(scan_of(mixed_table(1), 1), [len], closed)

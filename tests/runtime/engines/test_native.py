@@ -101,6 +101,16 @@ def test_long_values_make_batches_shorter():
     assert max(sizes) <= 128
 
 
+def test_a_wide_row_group_is_folded_whole_and_small_pieces_are_joined():
+    group = pa.record_batch([pa.nulls(100_000)] * 1_000, [f"c{n}" for n in range(1_000)])
+
+    def sizes(pieces):
+        return [len(batch) for batch in even_batches(pieces, group.schema)]
+
+    assert sizes([group, group]) == [100_000, 100_000]
+    assert sizes([group[:20_000]] * 2) == [32_768, 7_232]
+
+
 def test_an_unknown_engine_is_refused():
     with pytest.raises(SpecError, match=r"There is no engine 'dsk'\. Did you mean 'dask'"):
         run_folds(scan_of(mixed_table(1), 1), [len], "dsk")
