@@ -35,24 +35,25 @@ def profile(
     ] = "native",
     json: JsonOption = False,
 ) -> None:
-    """Profile any data, with no configuration. Saved profiles are added up and shown."""
+    """Profile any data, with no configuration. Saved profiles are added to it, or to one another."""
     from lakegauge.errors import SpecError
     from lakegauge.gauging import profiling
     from lakegauge.metrics import Profile, is_profile_file
 
-    data_files = {Path(each.partition("?")[0]).resolve() for each in source if not is_profile_file(each)}
-    for output in filter(None, (save, html)):
-        if output.resolve() in data_files:
+    saved = [each for each in source if is_profile_file(each)]
+    data = [each for each in source if each not in saved]
+    # A sum may be saved over one of its parts, which it holds.
+    for output, kept in ((save, data), (html, [*source, *([str(save)] if save else [])])):
+        if output and output.resolve() in {Path(each.partition("?")[0]).resolve() for each in kept}:
             raise SpecError(f"Writing {output} would replace the data itself. Choose another file.")
-
-    if not all(map(is_profile_file, source)):
-        pairs = [[name.strip() for name in names.split(",")] for names in pair or ()]
-        found = profiling.profile(source, sensitive=sensitive or (), pairs=pairs, by=by, engine=engine)
-    elif by or pair:
+    if (by or pair) and not data:
         raise SpecError("--by and --pair need the rows, which a saved profile does not hold. Name the data.")
-    else:
-        first, *others = map(Profile.load, source)
-        found = sum(others, first).withholding(sensitive or ())
+
+    parts = [Profile.load(each) for each in saved]
+    if data:
+        pairs = [[name.strip() for name in names.split(",")] for names in pair or ()]
+        parts.append(profiling.profile(data, sensitive=sensitive or (), pairs=pairs, by=by, engine=engine))
+    found = sum(parts[1:], parts[0]).withholding(sensitive or ())
     if redact:
         found = found.redacted()
 

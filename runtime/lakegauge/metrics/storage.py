@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import secrets
+import shutil
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -45,12 +46,12 @@ def decode(kind: type[State], stored: bytes, name: str) -> State:
 
 
 def is_profile_file(path: str | os.PathLike[str]) -> bool:
-    """Whether this is a local file that starts as a profile does."""
+    """Whether this is a local file that starts as a profile does or, damaged perhaps, is named as one."""
     try:
         if not Path(path).is_file():  # looking into a pipe would use up its first bytes
             return False
         with Path(path).open("rb") as file:
-            return file.read(len(MAGIC)) == MAGIC
+            return file.read(len(MAGIC)) == MAGIC or Path(path).suffix == ".profile"
     except OSError:
         return False
 
@@ -66,9 +67,13 @@ def write(path: str | os.PathLike[str], stored: bytes) -> None:
     target = Path(path).expanduser().resolve()
     draft = target.parent / f".{secrets.token_hex(8)}.tmp"
     try:
+        if target.exists() and not (target.is_file() or target.is_dir()):
+            raise LakegaugeError(f"Cannot write the profile {os.fspath(path)}: it is a pipe or a device.")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)  # a profile holds values, so a private one stays private
                 file.write(stored)
                 file.flush()
                 os.fsync(file.fileno())

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from lakegauge import Profile
 from lakegauge.cli.profiling import commands
-from lakegauge.errors import SpecError
+from lakegauge.errors import FormatError, SpecError
 
 
 @pytest.fixture
@@ -47,6 +47,16 @@ def test_saved_profiles_are_added_up(sales, tmp_path):
     assert (found["rows"], found["duplicate_rows"], found["columns"]["units"]["sum"]) == (8, 4, 14)
 
 
+def test_new_data_is_added_to_a_saved_profile(sales, tmp_path):
+    total = tmp_path / "all.profile"
+    run(sales, "--save", total)
+
+    run(total, sales, "--save", total, "--sensitive", "buyer")
+
+    found = Profile.load(total)
+    assert (found.rows, found.column("units").sum, found.column("buyer").value_counts()) == (8, 14, {})
+
+
 def test_redaction_covers_every_output(sales, tmp_path):
     shown = run(sales, "--redact", "--save", tmp_path / "p", "--html", tmp_path / "out/p.html")
 
@@ -60,6 +70,23 @@ def test_the_data_is_never_overwritten(sales, option):
     with pytest.raises(SpecError, match="would replace the data"):
         run(sales, option, sales)
     assert sales.read_text().startswith("shop,")
+
+
+def test_a_report_never_overwrites_a_profile(sales, tmp_path):
+    saved = tmp_path / "day.profile"
+    run(sales, "--save", saved)
+
+    for arguments in ([saved], [sales, "--save", saved]):
+        with pytest.raises(SpecError, match="would replace the data"):
+            run(*arguments, "--html", saved)
+    assert Profile.load(saved).rows == 4
+
+
+def test_a_profile_that_lost_its_header_is_not_taken_for_text(tmp_path):
+    (tmp_path / "cut.profile").write_bytes(b"lakegau")
+
+    with pytest.raises(FormatError, match=r"cut\.profile is not a lakegauge profile"):
+        run(tmp_path / "cut.profile")
 
 
 def test_a_damaged_profile_ends_in_one_message(tmp_path):

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import pickle
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -65,6 +66,23 @@ def test_the_file_is_a_header_and_gzipped_json(profile):
     header, _, body = profile.to_bytes().partition(b"\n")
 
     assert (header, json.loads(gzip.decompress(body))["rows"]) == (b"lakegauge profile 1", 3)
+
+
+def test_saving_keeps_a_private_file_private(profile, tmp_path):
+    path = tmp_path / "x.profile"
+    path.touch(0o600)
+
+    profile.save(path)
+
+    assert (path.stat().st_mode & 0o777, Profile.load(path).rows) == (0o600, 3)
+
+
+def test_saving_replaces_no_pipe_or_device(profile, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+
+    with pytest.raises(LakegaugeError, match="pipe: it is a pipe or a device"):
+        profile.save(tmp_path / "pipe")
+    assert (tmp_path / "pipe").is_fifo()
 
 
 def test_saving_replaces_a_file_without_writing_into_it(profile, tmp_path):
