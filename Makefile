@@ -58,12 +58,13 @@ $(BIN)/pulumi: | $(PULUMI_CACHE)/bin/pulumi $(BIN)/python
 
 ifneq ($(shell command -v go),)
 # `go install` refuses Pulumi's module, so build it from an empty one. Go 1.21 or later fetches what it needs.
+# GOGC and -dwarf=false only shorten the build.
 $(PULUMI_CACHE)/bin/pulumi:
 	@echo "Building the Pulumi CLI with Go, once. This takes minutes; installing Pulumi yourself skips it."
 	@module=$$(mktemp -d) && trap 'rm -rf "$$module"' EXIT && cd "$$module" && { \
 		go mod init pulumi-cli && \
 		go get $(PULUMI_MODULE)/pkg/v3/cmd/pulumi@v$(PULUMI_VERSION) && \
-		CGO_ENABLED=0 go build -trimpath -o "$@" \
+		CGO_ENABLED=0 GOGC=400 go build -trimpath -gcflags=all=-dwarf=false -o "$@" \
 			-ldflags "-s -w -X $(PULUMI_MODULE)/sdk/v3/go/common/version.Version=v$(PULUMI_VERSION)" \
 			$(PULUMI_MODULE)/pkg/v3/cmd/pulumi; \
 	} > log 2>&1 || { tail -n 20 log; echo "The build failed. Install Pulumi, or a newer Go, and run this again."; exit 1; }
