@@ -3,26 +3,35 @@
 import base64
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import zipfile
+from copy import deepcopy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from lakegauge.spec.properties import NOTHING_KNOWN
+from lakegauge_sandbox import control
 from lakegauge_sandbox.clouds import PASSWORD, WALLET_PASSWORD
-from lakegauge_sandbox.oci.tenancy import DATABASE
+from lakegauge_sandbox.oci.iam import DynamicGroup, Policy
+from lakegauge_sandbox.oci.tenancy import DATABASE, KEY, TENANCY, VAULT
 from lakegauge_sandbox.project import Project
 from lakegauge_sandbox.stacks import PASSPHRASE
-from tests.sandbox.projects import running_sandbox
+from tests.sandbox.projects import REPOSITORY, running_sandbox
 
 POLICIES = ("--policy-pack", "policies")
 UP = ("up", "--yes", "--skip-preview")
 ROTATED = "Rotated-marker-2"
 TIER = {"Tier": {"values": ["Gold", "Silver"]}}
+ENTITY = "ADW/ADWUSER01/FLIGHTS"
+STACKS = {file.name.split(".")[1] for file in REPOSITORY.glob("stacks/Pulumi.*.yaml")}
+DEPLOYED_WITH_THE_PACK = {"local", "feeds"}  # here, and in the end-to-end tests
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +43,15 @@ def project(tmp_path_factory):
 @pytest.fixture(scope="module")
 def deployed(project):
     generated = {"kind": "adw", "user": "GAUGE", "database": DATABASE}
+    edit_spec(project, lambda spec: spec["warehouses"].update(generated=generated))
     edit_spec(
-        project, lambda spec: spec["warehouses"].update(generated=generated) or spec.update(properties=TIER)
+        project, lambda spec: spec.update(properties=TIER, oci=spec["oci"] | {"vault": VAULT, "key": KEY})
     )
-    project.pulumi(
-        "config", "set", "--secret", "--path", "secrets.generated.wallet_password", WALLET_PASSWORD
-    )
+    file = project.root / "stacks/Pulumi.local.yaml"
+    stack = yaml.safe_load(file.read_text())
+    secrets = stack["config"]["lakegauge:secrets"]
+    secrets["generated"] = deepcopy(secrets["adw"])
+    file.write_text(yaml.safe_dump(stack))
     project.pulumi(*UP, *POLICIES)
     return project
 
@@ -67,12 +79,20 @@ def secret_versions(project):
     }
 
 
-@pytest.mark.parametrize("stack", ["dev", "prod"])
-def test_the_example_stacks_pass_every_policy_at_their_first_preview(project, stack):
-    shown = project.pulumi("preview", "--stack", stack, *POLICIES)
-    assert "aws:s3:BucketPolicy" in shown
-    assert "oci:Functions:InvokeFunction" in shown
-    assert "✅ lakegauge" in shown
+def secrets_in(project, text):
+    key = zipfile.ZipFile(project.root / ".sandbox/Wallet_lake.zip").read("ewallet.pem").decode()
+    plain = [PASSWORD, WALLET_PASSWORD, ROTATED, key]
+    encoded = [base64.b64encode(marker.encode()).decode() for marker in plain]
+    shapes = ["PRIVATE KEY", "UEsDB"]  # a wallet's key, and any ZIP in base64
+    return [marker for marker in plain + encoded + shapes if marker[:200] in text]
+
+
+@pytest.mark.parametrize("stack", sorted(STACKS - DEPLOYED_WITH_THE_PACK))
+def test_the_example_stacks_pass_every_policy_and_show_no_secret_at_their_first_preview(project, stack):
+    shown = project.pulumi("preview", "--stack", stack, *POLICIES, "--diff")
+    for expected in ("BucketPolicy", "InvokeFunction", "secretContent", "Policy Packs run"):
+        assert expected in shown
+    assert secrets_in(project, shown) == []
 
 
 def test_the_pack_stops_someone_elses_program_at_its_first_preview(project):
@@ -131,41 +151,6 @@ def test_outside_the_sandbox_the_local_stack_stops_before_any_provider_starts(pr
         account.accept()
 
 
-def test_a_rotated_password_and_wallet_file_update_in_place(deployed):
-    before = secret_versions(deployed)
-    deployed.pulumi("config", "set", "--secret", "--path", "secrets.adw.password", ROTATED)
-    wallet = deployed.root / ".sandbox/Wallet_lake.zip"
-    zipfile.ZipFile(wallet).extractall(deployed.root / "wallet")
-    with (deployed.root / "wallet/tnsnames.ora").open("a") as names:
-        names.write("\n# rotated\n")
-    edit_spec(deployed, lambda spec: spec["warehouses"]["adw"].update(wallet="../wallet"))
-
-    deployed.pulumi(*UP)
-    after = secret_versions(deployed)
-    assert after.keys() == before.keys()
-    assert {name for (name, _), version in after.items() if version > 1} == {
-        "adw.password",
-        "adw.tnsnames.ora",
-    }
-
-
-def test_no_secret_is_plain_in_the_state_or_in_a_preview(deployed):
-    key = zipfile.ZipFile(deployed.root / ".sandbox/Wallet_lake.zip").read("ewallet.pem").decode()
-    markers = [PASSWORD, WALLET_PASSWORD, ROTATED, key]
-    spellings = [
-        text[:200] for marker in markers for text in (marker, base64.b64encode(marker.encode()).decode())
-    ]
-    spellings += ["PRIVATE KEY", "UEsDB"]  # a wallet's key, and any ZIP in base64
-    opened = deployed.pulumi("stack", "export", "--show-secrets")
-    assert base64.b64encode(ROTATED.encode()).decode() in opened
-    assert "UEsDB" in opened
-
-    deployed.pulumi("config", "set", "--secret", "--path", "secrets.adw.password", PASSWORD)
-    shown = deployed.pulumi("preview", "--diff", "--show-sames")
-    kept = "".join(file.read_text() for file in Project(deployed.root).backend.rglob("*.json"))
-    assert [text for text in spellings if text in shown + kept] == []
-
-
 def test_a_one_way_edit_of_a_property_is_refused_at_the_preview(deployed):
     edit_spec(deployed, lambda spec: spec.update(properties={"Tier": {"values": ["Gold"]}}))
     shown = deployed.pulumi("preview", fails=True)
@@ -174,13 +159,75 @@ def test_a_one_way_edit_of_a_property_is_refused_at_the_preview(deployed):
     assert "Traceback" not in shown
 
 
-def test_no_green_outlives_its_dataset(deployed):
-    def refreshes():
-        shown = deployed.catalog()
-        return [shown[path]["Data Refresh"] for path in ("ADW/ADWUSER01", "ADW/ADWUSER01/FLIGHTS")]
+def test_a_neighbour_whose_iam_an_administrator_writes_comes_and_goes_unnoticed(deployed):
+    """It shares the tenancy, the vault, the catalog and the pipeline, and labels the same table."""
+    stacks, stack = deployed.root / "stacks", ("--stack", "neighbour")
+    spec = yaml.safe_load((stacks / "local.yaml").read_text())
+    spec["oci"]["catalog_namespace"] = "Next door"
+    del spec["datasets"]["flights"]["monitor"]
+    (stacks / "neighbour.yaml").write_text(yaml.safe_dump(spec))
+    config = yaml.safe_load((stacks / "Pulumi.local.yaml").read_text())
+    config["config"] |= {"lakegauge:spec": "neighbour.yaml", "lakegauge:iam": "export"}
+    (stacks / "Pulumi.neighbour.yaml").write_text(yaml.safe_dump(config))
+    provider = control.connect(Project(deployed.root), "oci_provider")
 
+    def administer(kind, **inputs):
+        provider.create(kind.token, {"compartmentId": TENANCY, "description": "By hand."} | inputs)
+
+    first = re.findall(r"(?m)^ +(Allow .*)", deployed.pulumi("preview", *stack))
+    administer(Policy, name="first", statements=first)
+    deployed.pulumi(*UP, *stack)
+    iam = Project(deployed.root).outputs("neighbour")["iam"]
+    [group] = iam["dynamic_groups"]
+    administer(DynamicGroup, name=group["name"], matchingRule=group["matching_rule"])
+    administer(Policy, name="second", statements=[one for one in iam["statements"] if one not in first])
+
+    assert {call["status"] for call in deployed.clouds.end_task("SUCCESS")} == {200}
+    before = deployed.catalog()[ENTITY]
+    assert before["Data Refresh"] == before["Next door/Data Refresh"] == "Last Update Available"
+    assert (before["Data Quality"], before["Next door/Data Quality"]) == ("Passed", "Not Known")
+
+    deployed.pulumi("destroy", "--yes", "--skip-preview", *stack)
+    theirs = {f"Next door/{name}": value for name, value in NOTHING_KNOWN.items()}
+    assert deployed.catalog()[ENTITY] == before | theirs
+    assert "ok       warehouse generated" in deployed.lakegauge("doctor").stdout
+
+
+@pytest.fixture(scope="module")
+def changed(deployed):
+    """One update rotates a password and a wallet file, and removes a dataset that was green."""
     deployed.clouds.end_task("SUCCESS")
-    assert refreshes() == ["Last Update Available", "Last Update Available"]
+    before = SimpleNamespace(secrets=secret_versions(deployed), catalog=deployed.catalog())
+    deployed.pulumi("config", "set", "--secret", "--path", "secrets.adw.password", ROTATED)
+    zipfile.ZipFile(deployed.root / ".sandbox/Wallet_lake.zip").extractall(deployed.root / "wallet")
+    with (deployed.root / "wallet/tnsnames.ora").open("a") as names:
+        names.write("\n# rotated\n")
+    edit_spec(deployed, lambda spec: spec["warehouses"]["adw"].update(wallet="../wallet"))
     edit_spec(deployed, lambda spec: spec["datasets"].pop("flights"))
-    deployed.pulumi(*UP)
-    assert refreshes() == ["Last Update Available", "Not Known"]
+    return SimpleNamespace(before=before, shown=deployed.pulumi(*UP, "--diff", "--show-sames"))
+
+
+def test_a_rotated_password_and_wallet_file_update_in_place(deployed, changed):
+    after = secret_versions(deployed)
+    assert after.keys() == changed.before.secrets.keys()
+    assert {name for (name, _), version in after.items() if version > 1} == {
+        "adw.password",
+        "adw.tnsnames.ora",
+    }
+
+
+def test_no_secret_is_plain_in_the_state_or_in_an_update(deployed, changed):
+    opened = deployed.pulumi("stack", "export", "--show-secrets")
+    assert {base64.b64encode(ROTATED.encode()).decode(), "UEsDB"} <= set(secrets_in(deployed, opened))
+
+    kept = "".join(file.read_text() for file in Project(deployed.root).backend.rglob("*.json"))
+    assert "secretContent" in changed.shown
+    assert secrets_in(deployed, changed.shown + kept) == []
+
+
+def test_no_green_outlives_its_dataset(deployed, changed):
+    def refreshes(catalog):
+        return [catalog[path]["Data Refresh"] for path in ("ADW/ADWUSER01", ENTITY)]
+
+    assert refreshes(changed.before.catalog) == ["Last Update Available", "Last Update Available"]
+    assert refreshes(deployed.catalog()) == ["Last Update Available", "Not Known"]

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,12 @@ from tests.sandbox.projects import REPOSITORY
 TOOLS = Path(sys.executable).parent
 LOCK = REPOSITORY / "components/pulumi_lakegauge/requirements.lock"
 EVENT = REPOSITORY / "tests/runtime/handlers/events/di-task-end-success.json"
+# Without what the installer itself writes: the scripts, and its notes on where the package came from.
+HASHES = """
+import importlib.metadata, json
+files = [file for file in importlib.metadata.files("lakegauge") if file.hash and file.parts[0] != ".."]
+print(json.dumps({str(f): f.hash.value for f in files if not f.name.startswith(("direct_url", "uv_"))}))
+"""
 
 
 def run(*command, cwd=None, env=None, code=0):
@@ -40,26 +47,27 @@ def origins(tmp_path_factory):
     return {"wheel": wheel.as_uri(), "git": f"git+{copy.as_uri()}"}
 
 
-@pytest.fixture
-def install(origins, tmp_path):
-    """Gives a function that runs commands in that environment."""
+@pytest.fixture(scope="module")
+def install(origins, tmp_path_factory):
+    """Installs into the origin's one environment, and gives a function that runs commands in it."""
+    homes = tmp_path_factory.mktemp("environments")
+    for origin in origins:
+        run(TOOLS / "uv", "venv", "--python", sys.executable, homes / origin)
 
-    def installing(origin, extras=""):
-        home = tmp_path / "environment"
-        run(TOOLS / "uv", "venv", "--python", sys.executable, home)
+    def installing(origin, cwd, extras=""):
         wanted = f"lakegauge{extras} @ {origins[origin]}"
-        run(TOOLS / "uv", "pip", "install", "--python", home, "--constraint", LOCK, wanted)
+        run(TOOLS / "uv", "pip", "install", "--python", homes / origin, "--constraint", LOCK, wanted)
         pulumi = Path(shutil.which("pulumi") or TOOLS / "pulumi").resolve().parent
-        env = os.environ | {"PATH": os.pathsep.join([str(home / "bin"), str(pulumi), os.defpath])}
-        return lambda *command, cwd=tmp_path, code=0: run(*command, cwd=cwd, env=env, code=code)
+        env = os.environ | {"PATH": os.pathsep.join([str(homes / origin / "bin"), str(pulumi), os.defpath])}
+        return partial(run, cwd=cwd, env=env)
 
     yield installing
-    shutil.rmtree(tmp_path)
+    shutil.rmtree(homes)
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_the_base_install_profiles_and_checks_a_file(install, origin, tmp_path):
-    shell = install(origin)
+    shell = install(origin, tmp_path)
     (tmp_path / "orders.csv").write_text("id,amount\n1,2.5\n2,\n")
     (tmp_path / "monitor.yaml").write_text("checks: [{column: amount, null_share: {max: 0.1}}]")
 
@@ -72,9 +80,19 @@ def test_the_base_install_profiles_and_checks_a_file(install, origin, tmp_path):
     assert "lakegauge[dask]" in shell("lakegauge", "profile", "orders.csv", "--engine", "dask", code=2)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_a_new_project_deploys_and_runs_the_loop(install, origin, tmp_path):
-    shell = install(origin, "[all]")
+def test_git_installs_the_same_files_and_extras_as_the_wheel(install, tmp_path):
+    """So what the wheel does below, a git URL does too."""
+    from_wheel, from_git = (
+        json.loads(install(origin, tmp_path)("python", "-c", HASHES)) for origin in ("wheel", "git")
+    )
+    assert {"METADATA", "Pulumi.local.yaml", "requirements.lock", "py.typed"} < {
+        Path(name).name for name in from_wheel
+    }
+    assert from_git == from_wheel
+
+
+def test_a_new_project_deploys_and_runs_the_loop(install, tmp_path):
+    shell = install("wheel", tmp_path, "[all]")
     shell("lakegauge", "init", "lake")
 
     def sandbox(*words):
@@ -96,3 +114,4 @@ def test_a_new_project_deploys_and_runs_the_loop(install, origin, tmp_path):
         assert {exam["status"] for exam in exams} == {"ok"}
     finally:
         sandbox("down")
+        shutil.rmtree(tmp_path / "lake/.sandbox")
