@@ -17,7 +17,7 @@ from lakegauge.cache.report import LoadReport
 from lakegauge.cache.route import Route
 from lakegauge.cache.swap import Swap
 from lakegauge.errors import LakegaugeError
-from lakegauge.warehouses import Session, WarehouseError
+from lakegauge.warehouses import Session
 
 Progress = Callable[[str], None]
 """Is told the name of each step as it begins."""
@@ -36,34 +36,34 @@ class Flow:
         with self._route.hiding_keys():
             with self._step("plan"), self._target() as session:
                 plan = self._route.plan(session)
-                entry = self._enter(session, plan)
+                entry, earlier = self._enter(session, plan)
             try:
-                rows, repeated = self._move(plan, entry)
+                rows, repeated = (earlier.loaded_rows, True) if earlier else self._move(plan, entry)
             except BaseException:
-                with suppress(LakegaugeError):  # the first error is the one to tell
-                    self._clean_up(plan, entry)
+                # The first error is the one to tell, and it may have broken the last connection.
+                with suppress(LakegaugeError), self._route.target.connect() as session:
+                    self._clean_up(session, plan, entry)
                 raise
             with self._step("clean up"):
                 self._finish(plan, entry)
         size, files, now = sum(self._files.values()), len(self._files), datetime.now(UTC)
         return LoadReport(plan.cache.target, rows, size, files, started_at, now, self._seconds, repeated)
 
-    def _enter(self, session: Session, plan: Plan) -> Entry:
+    def _enter(self, session: Session, plan: Plan) -> tuple[Entry, Entry | None]:
+        """Returns this run's entry, and that of an earlier try which has made it needless."""
         ledger = Ledger(session, plan.table)
         ledger.create()
         request = _digest(f"{plan.cache.source_warehouse} {plan.query}")
         load_id = _digest(self._load_id) if self._load_id else NOTHING
-        entry = ledger.enter(Entry(plan.place.run, plan.cache.mode, request, load_id))
+        entry = Entry(plan.place.run, plan.cache.mode, request, load_id)
+        earlier = None if plan.layout.is_new else Swap(session, plan, entry).look_ahead()
+        entry = ledger.enter(entry)
         if plan.layout.is_new and plan.table.columns(session) is None:
             ledger.void_before(entry)
-        return entry
+        return entry, earlier
 
     def _move(self, plan: Plan, entry: Entry) -> tuple[int, bool]:
         """Returns the number of rows, and whether an earlier try had loaded them."""
-        if not plan.layout.is_new:
-            with self._target() as session:
-                if earlier := Swap(session, plan, entry).look_ahead():
-                    return earlier.loaded_rows, True
         with self._step("unload"):
             rows = self._unload(plan)
         with self._target() as session:
@@ -107,28 +107,24 @@ class Flow:
     def _finish(self, plan: Plan, entry: Entry) -> None:
         """The rows are in, so nothing that goes wrong now fails the load."""
         try:
-            try:
-                self._clean_up(plan, entry)
-            finally:
-                with self._route.target.connect() as session:
+            with self._route.target.connect() as session:
+                try:
+                    self._clean_up(session, plan, entry)
+                finally:
                     Ledger(session, plan.table).mark_reported(entry)
         except LakegaugeError as error:
             _log.warning("The load is done. The next one will clean up after it: %s", error)
 
-    def _clean_up(self, plan: Plan, entry: Entry) -> None:
-        """On a connection of its own, since a failure may have broken the last one."""
-        target = self._route.target
-        with target.connect() as session:
-            ledger = Ledger(session, plan.table)
-            for run in ledger.leftovers(entry):
-                try:
-                    session.execute(target.drop_staging.format(table=staging_table(plan.table, run)))
-                    session.commit()
-                except WarehouseError as error:
-                    if error.code != target.missing_table_code:
-                        raise
-                self._route.bucket.clear(replace(plan.place, run=run))
-                ledger.mark_cleared(run)
+    def _clean_up(self, session: Session, plan: Plan, entry: Entry) -> None:
+        route, ledger = self._route, Ledger(session, plan.table)
+        for run in ledger.leftovers(entry):
+            place = replace(plan.place, run=run)
+            if run != entry.run_id:
+                route.source.forget_keys(place)
+                route.target.forget_keys(place)
+            staging_table(plan.table, run).drop(session)
+            route.bucket.clear(place)
+            ledger.mark_cleared(run)
 
     def _target(self) -> AbstractContextManager[Session]:
         return self._route.target.connect(deadline=self._route.deadline)

@@ -67,8 +67,7 @@ def send_hard_values(name: str, spec: Spec, secrets: Secrets) -> list[str]:
     finally:
         with route.target.connect() as session:
             if scratch.columns(session) is not None:
-                session.execute(route.target.drop_staging.format(table=scratch))
-                session.commit()
+                scratch.drop(session)
                 Ledger(session, scratch).forget()
 
 

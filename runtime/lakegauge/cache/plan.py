@@ -9,7 +9,7 @@ from lakegauge.cache.table import Table
 from lakegauge.errors import SpecError
 from lakegauge.spec import Cache
 from lakegauge.warehouses import Session
-from lakegauge.warehouses.bulk import Mover, Place, Statement
+from lakegauge.warehouses.bulk import Column, Mover, Place, Statement
 from lakegauge.warehouses.bulk.conditions import check_condition, translate_condition
 from lakegauge.warehouses.bulk.wire import Wire
 
@@ -42,12 +42,16 @@ class Plan:
         return self.table.mover.create_staging.format(table=self.staging, columns=self.wire.staging_columns())
 
     @property
+    def stored_columns(self) -> list[Column]:
+        return [lane.stored for lane in self.layout.lanes]
+
+    @property
     def new_rows(self) -> str:
         return self.wire.inbound(str(self.staging))
 
     @property
     def filled_columns(self) -> list[str]:
-        names = (lane.stored.name for lane in self.layout.lanes)
+        names = (column.name for column in self.stored_columns)
         return [self.table.mover.quote(self.alterations.spares.get(name, name)) for name in names]
 
     @property
@@ -61,16 +65,16 @@ class Plan:
 
     def script(self) -> str:
         """The statements that move the rows, without the counts and the bookkeeping between them."""
-        target, layout = self.table.mover, self.layout
+        target = self.table.mover
         commit = [
-            self.table.creation(lane.stored for lane in layout.lanes) if layout.is_new else None,
+            self.table.creation(self.stored_columns) if self.layout.is_new else None,
             *self.alterations.before,
             *self.alterations.within,
             self.deletion,
             self.insertion,
             "COMMIT",
             *self.alterations.after,
-            target.drop_staging.format(table=self.staging),
+            target.drop_table.format(table=self.staging),
         ]
         parts = [
             f"-- In {self.source.warehouse.name}",

@@ -1,4 +1,4 @@
-"""`load`, which takes the arguments of Denodo's CLOUD_CACHE_LOAD_BYPASS under their own names."""
+"""`load`, which takes the arguments of Denodo's CLOUD_CACHE_LOAD_BYPASS, by their names or in their order."""
 
 import os
 from collections.abc import Mapping
@@ -18,18 +18,18 @@ _OPTIONS = {"mode", "audit", "accept_losses", "adopt", "allow_empty", "change_co
 
 
 def load(
-    *,
     database_name: str | None = None,
-    data_source_name: str,
-    view_name: str,
+    data_source_name: str | None = None,
+    view_name: str | None = None,
     query_conditions: str | None = None,
-    invalidate_before_loading: bool,
-    bucket_name: str,
+    invalidate_before_loading: bool | None = None,
+    bucket_name: str | None = None,
     aws_access_key_id: str | None = None,
     aws_secret_access_key: str | None = None,
     object_prefix: str | None = None,
     region: str | None = None,
     max_file_size: float | None = None,
+    *,
     cache: str,
     spec: Spec | Mapping[str, Any] | str | os.PathLike[str] | None = None,
     secrets: Secrets | None = None,
@@ -48,6 +48,8 @@ def load(
         raise SpecError(
             f"load() has no argument {min(unknown)!r}. Its options are {', '.join(sorted(_OPTIONS))}."
         )
+    if not (data_source_name and view_name and bucket_name):
+        raise SpecError("load() needs data_source_name, view_name and bucket_name.")
     declaration = {
         "source": _source(database_name, data_source_name, view_name),
         "target": cache,

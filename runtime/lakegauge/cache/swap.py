@@ -44,13 +44,15 @@ class Swap:
         plan = self.plan
         needs_fingerprint = plan.cache.mode == "append" and self.entry.load_id == NOTHING
         content = fingerprint(self.session, plan, sent) if needs_fingerprint else NOTHING
-        if plan.layout.is_new:
-            plan.table.ensure(self.session, (lane.stored for lane in plan.layout.lanes))
+        if plan.layout.is_new and plan.table.mover.ddl_commits:
+            plan.table.ensure(self.session, plan.stored_columns)
         self._alter(plan.alterations.before)
         with self.ledger.locked():
             if earlier := self._earlier_try(content):
                 return earlier
             self._refuse_if_superseded()
+            if plan.layout.is_new and not plan.table.mover.ddl_commits:
+                self.session.execute(plan.table.creation(plan.stored_columns))
             self._refuse_takeover()
             self._alter(plan.alterations.within)
             self._change_rows(sent)

@@ -33,7 +33,7 @@ class Table:
             session.rollback()
 
     def creation(self, columns: Iterable[Column]) -> str:
-        return f"CREATE TABLE {self} ({', '.join(map(self.declaration, columns))})"
+        return self.mover.create_table.format(table=self, columns=", ".join(map(self.declaration, columns)))
 
     def declaration(self, column: Column) -> str:
         return f"{self.mover.quote(column.name)} {self.mover.type_of(column)}"
@@ -48,6 +48,16 @@ class Table:
         except WarehouseError:
             session.rollback()
             if self.columns(session) is None:
+                raise
+
+    def drop(self, session: Session) -> None:
+        """If it is there."""
+        try:
+            session.execute(self.mover.drop_table.format(table=self))
+            session.commit()
+        except WarehouseError as error:
+            session.rollback()
+            if error.code != self.mover.missing_table_code:
                 raise
 
 

@@ -44,8 +44,7 @@ def aws_client(service: str, region: str | None = None, keys: AwsKeys | None = N
         from botocore.session import Session
 
     keep_out_of_debug_logs("botocore")
-    session = Session()
-    session.register_component("data_loader", _service_models())
+    session = sharing_models(Session())
     if keys:
         session.set_credentials(keys.access_key_id, keys.secret_access_key, keys.session_token)
     return session.create_client(
@@ -53,9 +52,14 @@ def aws_client(service: str, region: str | None = None, keys: AwsKeys | None = N
     )
 
 
+def sharing_models(session: Any) -> Any:
+    """Each botocore session would read the services' models anew, which takes longer than most calls do."""
+    session.register_component("data_loader", _service_models())
+    return session
+
+
 @cache
 def _service_models() -> Any:
-    """Reading them takes longer than most calls do."""
     from botocore.loaders import create_loader
 
     return create_loader()

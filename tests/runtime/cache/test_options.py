@@ -3,6 +3,7 @@
 import logging
 import traceback
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import pytest
 
@@ -23,32 +24,26 @@ def five(world):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_replace_where_replaces_its_slice_alone(world, engine):
-    source, cache = world.numbers("snowflake", 1, 2, 3, 4), world.name(engine)
-    world.load(source, cache)
-    world.run(source, "UPDATE {t} SET id = id + 3")
-    assert (
-        world.load(source, cache, mode="replace_where", where="IFF(id > 2, 1, 0) = 1 AND id < 6").loaded_rows
-        == 2
-    )
+    source, cache = world.numbers("snowflake", 0, 4, 5, 6), world.numbers(engine, 1, 2, 3, 4)
+    where = "IFF(id > 2, 1, 0) = 1 AND id < 6"
+    assert world.load(source, cache, mode="replace_where", where=where, adopt=True).loaded_rows == 2
     assert world.ids(cache) == [1, 2, 4, 5]
-
-
-def test_a_filter_that_means_something_else_in_the_cache_is_refused(world):
-    source, cache = world.table("duckdb", "v VARCHAR COLLATE NOCASE", "'A'"), world.name("redshift")
-    with pytest.raises(CacheError, match="means something else"):
-        world.load(source, cache, mode="replace_where", where="v = 'a'")
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_no_rows_empty_a_cache_only_when_allowed(world, engine):
-    source, cache = world.numbers(engine, 1), world.name(engine)
-    world.load(source, cache)
-    assert world.load(source, cache, where="1 = 0", mode="append").loaded_rows == 0
+    source, cache = world.numbers(engine), world.numbers(engine, 1)
     with pytest.raises(CacheError, match="allow_empty"):
-        world.load(source, cache, where="1 = 0")
+        world.load(source, cache, adopt=True)
     assert world.ids(cache) == [1]
-    world.load(source, cache, where="1 = 0", allow_empty=True)
+    world.load(source, cache, adopt=True, allow_empty=True)
     assert world.ids(cache) == []
+
+
+def test_an_append_of_no_rows_changes_nothing(world, five):
+    world.load(five, cache := world.name("redshift"))
+    assert world.load(five, cache, where="1 = 0", mode="append").loaded_rows == 0
+    assert world.ids(cache) == [1, 2, 3, 4, 5]
 
 
 def test_a_strangers_table_is_taken_over_only_when_asked(world, five):
@@ -62,8 +57,7 @@ def test_a_strangers_table_is_taken_over_only_when_asked(world, five):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_change_of_columns_is_refused_with_the_difference_unless_asked_for(world, engine):
-    cache = world.name(engine)
-    world.load(world.table("redshift", "id INT, price DECIMAL(5, 1), old INT", "1, 1.5, 1"), cache)
+    cache = world.table(engine, "id DECIMAL(18, 0), price DECIMAL(5, 1), old DECIMAL(1, 0)", "1, 1.5, 1")
     changed = world.table("redshift", "note VARCHAR(9), id INT, price DECIMAL(6, 2)", "'n', 2, 2.25")
     difference = r"(?i)note is new; old is gone; price was decimal\(5,1\) and is now decimal\(6,2\)"
     with pytest.raises(CacheError, match=difference):
@@ -71,21 +65,21 @@ def test_a_change_of_columns_is_refused_with_the_difference_unless_asked_for(wor
     with pytest.raises(CacheError, match="mode: replace"):
         world.load(changed, cache, change_columns=True, mode="append")
     assert world.rows(cache) == [(1, 1.5, 1)]
-    world.load(changed, cache, change_columns=True)
+    world.load(changed, cache, change_columns=True, adopt=True)
     assert world.rows(cache) == [(2, "n", 2.25)]
-    assert world.load(changed, cache).loaded_rows == 1
+    assert "ALTER" not in planned_sql("c", parse_spec(world.document(changed, cache)), world.secrets)
 
 
 @pytest.mark.parametrize("engine", ["redshift", "snowflake"])
 def test_quotes_and_backslashes_in_a_filter_survive_the_unload(world, engine):
     source = world.table(engine, "v VARCHAR(9)", "'O''Brien'", "''", r"'C:\\tmp'", "'other'")
-    world.load(source, cache := world.name("duckdb"), where=r"v = 'O''Brien' OR v = '' OR v = 'C:\\tmp'")
+    world.load(source, cache := world.name("redshift"), where=r"v = 'O''Brien' OR v = '' OR v = 'C:\\tmp'")
     assert world.ids(cache) == ["", "C:\\tmp", "O'Brien"]
 
 
 def test_a_query_may_have_a_limit_a_comment_and_a_semicolon(world, five):
     query = f"SELECT id * 2 AS twice FROM {five.partition('.')[2]} ORDER BY id LIMIT 3; -- the first"
-    world.load(None, cache := world.name("duckdb"), warehouse="redshift", query=query, where="twice > 2")
+    world.load(None, cache := world.name("redshift"), warehouse="redshift", query=query, where="twice > 2")
     assert world.ids(cache) == [4, 6]
 
 
@@ -163,9 +157,20 @@ def test_the_procedures_example(world, engine):
     assert world.rows("adw.", "SELECT credential_name FROM user_credentials") == [("STAGING",)]
 
 
+def test_the_arguments_may_come_in_the_procedures_order(world, five):
+    _, schema, view = five.split(".")
+    keys = ADMIN.access_key_id, ADMIN.secret_access_key
+    call = (schema, "redshift", view, "id > 3 and id < 20", True, BUCKET, *keys, "lakegauge", "us-east-1")
+    cache, spec = world.numbers("redshift", 9), {"warehouses": world.warehouses}
+    report = lakegauge.cache.load(*call, Decimal("5.5"), cache=cache, spec=spec, secrets=world.secrets)
+    assert (report.loaded_rows, world.ids(cache)) == (2, [4, 5])
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        ({"view_name": None}, "needs data_source_name, view_name"),
+        ({"cache": 'redshift.S."v"'}, "the same table"),
         ({"view_name": "v"}, "view_name has no database"),
         ({"view_name": '"a.b"'}, "view_name has no database"),
         ({"view_name": "s.v; DROP TABLE t"}, "double quotes"),

@@ -111,7 +111,7 @@ def test_they_reach_a_redshift_cache_in_another_region_than_the_bucket(world, ha
 )
 def test_booleans_dates_and_times_go_there_and_back(world, target, expected):
     source = world.table("duckdb", "b BOOLEAN, d DATE, t TIME", "true, '0001-01-01', '23:59:59.999999'")
-    there, back = world.name(target), world.name("duckdb")
+    there, back = world.name(target), world.name("redshift")
     world.load(source, there)
     world.load(there, back)
     assert world.rows(there) == world.rows(back) == [expected]
@@ -124,10 +124,15 @@ def test_booleans_dates_and_times_go_there_and_back(world, target, expected):
         ("duckdb", "BLOB", "''", "adw", "empty", None),
         ("duckdb", "VARCHAR", "repeat('é', 2001)", "adw", "too_long", None),
         ("snowflake", "VARCHAR", "repeat('é', 32768)", "redshift", "too_long", None),
+        ("adw", "CLOB", "TO_CLOB(RPAD('é', 2000, 'é')) || 'x'", "redshift", "too_long", None),
+        ("redshift", "SUPER", "JSON_PARSE('\"' || repeat('x', 65534) || '\"')", "redshift", "too_long", None),
+        ("redshift", "VARBYTE", "FROM_HEX(repeat('ff', 32768))", "redshift", "too_long", None),
+        ("redshift", "TIME", "'24:00:00'", "redshift", "out_of_range", None),
+        ("duckdb", "HUGEINT", str(-(10**38)), "redshift", "out_of_range", None),
         ("duckdb", "VARCHAR", "'a' || chr(0)", "redshift", "out_of_range", None),
-        ("duckdb", "DATE", "'infinity'", "duckdb", "out_of_range", None),
-        ("redshift", "TIMESTAMP", "'0044-03-15 00:00:00 BC'", "snowflake", "out_of_range", None),
-        ("adw", "NUMBER", "0.12345678906", "duckdb", "digits", Decimal("0.1234567891")),
+        ("duckdb", "DATE", "'infinity'", "redshift", "out_of_range", None),
+        ("redshift", "TIMESTAMP", "'0044-03-15 00:00:00 BC'", "redshift", "out_of_range", None),
+        ("adw", "NUMBER", "0.12345678906", "redshift", "digits", Decimal("0.1234567891")),
         ("duckdb", "TIMESTAMP_NS", "'2024-12-31 23:59:59.999999999'", "redshift", "digits",
          datetime(2024, 12, 31, 23, 59, 59, 999999)),
     ],
@@ -140,10 +145,18 @@ def test_a_loss_is_refused_by_column_unless_accepted(world, source, type_, value
     assert world.rows(cache) == [(1, accepted_as)]
 
 
-def test_what_just_fits_is_no_loss(world):
-    table, cache = world.table("duckdb", "v VARCHAR", "repeat('é', 2000)"), world.name("adw")
-    world.load(table, cache)
-    assert world.rows(cache) == [("é" * 2000,)]
+@pytest.mark.parametrize(
+    ("source", "type_", "value", "target", "expected"),
+    [
+        ("duckdb", "VARCHAR", "repeat('é', 2000)", "adw", "é" * 2000),
+        ("adw", "CLOB", "RPAD('é', 2000, 'é')", "redshift", "é" * 2000),
+        ("duckdb", "HUGEINT", "9" * 38, "redshift", 10**38 - 1),
+    ],
+    ids=["text", "clob", "hugeint"],
+)
+def test_what_just_fits_is_no_loss(world, source, type_, value, target, expected):
+    world.load(world.table(source, f"v {type_}", value), cache := world.name(target))
+    assert world.rows(cache) == [(expected,)]
 
 
 def test_duckdb_keeps_its_own_nanoseconds(world):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from lakegauge.errors import SpecError
 from lakegauge.spec.warehouses import AdwWarehouse
-from lakegauge.warehouses import Session
+from lakegauge.warehouses import Session, WarehouseError
 from lakegauge.warehouses.adw.session import AdwSession
 from lakegauge.warehouses.bulk.columns import (
     DOUBLE_BITS,
@@ -25,7 +25,8 @@ _COLUMNS = {
     "BOOLEAN": Column("", Kind.BOOLEAN),
     "BINARY_FLOAT": Column("", Kind.FLOAT, SINGLE_BITS),
     "BINARY_DOUBLE": Column("", Kind.FLOAT, DOUBLE_BITS),
-    **dict.fromkeys(["VARCHAR", "NVARCHAR", "CHAR", "NCHAR", "CLOB", "NCLOB"], Column("", Kind.TEXT)),
+    **dict.fromkeys(["VARCHAR", "NVARCHAR", "CHAR", "NCHAR"], Column("", Kind.TEXT)),
+    **dict.fromkeys(["CLOB", "NCLOB"], Column("", Kind.TEXT, is_lob=True)),
     "RAW": Column("", Kind.BINARY),
     "JSON": Column("", Kind.JSON),
     "DATE": Column("", Kind.TIMESTAMP),  # it has a time of day
@@ -41,6 +42,7 @@ _STORED_AS = {
 }
 _BARE_NUMBER = Column("", Kind.DECIMAL, MOST_DIGITS, 10, unbounded=True)
 _NO_SCALE = -127
+_NO_SUCH_CREDENTIAL = "ORA-20004"
 
 
 class AdwMover(Mover):
@@ -78,7 +80,8 @@ class AdwMover(Mover):
     substring = "SUBSTR"
     short_text = "VARCHAR2(64)"
     no_table = " FROM DUAL"
-    drop_staging = "DROP TABLE {table} PURGE"
+    create_table = "CREATE TABLE {table} ({columns})"
+    drop_table = "DROP TABLE {table} PURGE"
     lock = "LOCK TABLE {table} IN EXCLUSIVE MODE"
     # A Parquet export fails on the RR in the usual date formats.
     settings = (
@@ -108,6 +111,15 @@ class AdwMover(Mover):
     def type_of(self, column: Column) -> str:
         return "DATE" if column.kind is Kind.TIMESTAMP and not column.scale else super().type_of(column)
 
+    def size_unencoded(self, column: Column, value: str) -> str | None:
+        """A LOB's bytes cannot be counted, but those of 1,000 of its characters always can."""
+        if column.kind is Kind.JSON:
+            value = f"JSON_SERIALIZE({value} RETURNING CLOB)"
+        elif not column.is_lob:
+            return None
+        pieces = (f"COALESCE(LENGTHB(TO_CHAR(SUBSTR({value}, {n}, 1000))), 0)" for n in range(1, 5000, 1000))
+        return f"({' + '.join(pieces)})"
+
     def unload(self, query: str, place: Place) -> Statement:
         form: dict[str, object] = (
             {"type": "csv", "compression": "gzip"} if place.as_csv else {"type": "parquet"}
@@ -134,6 +146,11 @@ class AdwMover(Mover):
         with self._credential(session, place):
             super().run_load(session, table, place, files)
 
+    def forget_keys(self, place: Place) -> None:
+        if self.keys and not self.spec.credential:
+            with self.warehouse.connect() as session:
+                _drop_credential(session, place)
+
     def _call(self, procedure: str, place: Place, **arguments: str) -> Statement:
         if not (self.spec.credential or self.keys):
             raise SpecError(
@@ -151,17 +168,13 @@ class AdwMover(Mover):
             raise SpecError(
                 f"ADW takes no session token. Give {self.warehouse.name!r} a credential or a lasting key."
             )
-        name = _own_credential(place)
         login = {"username": self.keys.access_key_id, "password": self.keys.secret_access_key}
-        create, drop = (
-            _block("CREATE_CREDENTIAL", credential_name=name, **login),
-            _block("DROP_CREDENTIAL", credential_name=name),
-        )
+        create = _block("CREATE_CREDENTIAL", credential_name=_own_credential(place), **login)
         session.execute(create.sql, create.binds)
         try:
             yield
         finally:
-            session.execute(drop.sql, drop.binds)
+            _drop_credential(session, place)
 
     def _column(self, found: Any) -> Column:
         type_name = found.type_code.name.removeprefix("DB_TYPE_")
@@ -192,3 +205,12 @@ def _uri(place: Place, name: str) -> str:
 
 def _own_credential(place: Place) -> str:
     return f"LAKEGAUGE_{place.run.upper()}"
+
+
+def _drop_credential(session: Session, place: Place) -> None:
+    drop = _block("DROP_CREDENTIAL", credential_name=_own_credential(place))
+    try:
+        session.execute(drop.sql, drop.binds)
+    except WarehouseError as error:
+        if error.code != _NO_SUCH_CREDENTIAL:
+            raise

@@ -37,7 +37,8 @@ class Column:
     scale: int = 0
     """The digits after the point, of a number or of a second."""
     unbounded: bool = False
-    """Oracle's bare NUMBER, whose values may go beyond that precision and scale."""
+    """Whether values may go beyond that precision and scale, as those of Oracle's bare NUMBER do."""
+    is_lob: bool = False
     offsets: bool = False
     """Whether each value remembers its offset from UTC."""
     years: tuple[int, int] = (1, 9999)

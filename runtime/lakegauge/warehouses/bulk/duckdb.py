@@ -7,7 +7,7 @@ from dataclasses import replace
 from math import ceil
 from typing import ClassVar
 
-from lakegauge.cloud.aws import keep_out_of_debug_logs
+from lakegauge.cloud.aws import keep_out_of_debug_logs, sharing_models
 from lakegauge.extras import needs_extra
 from lakegauge.warehouses import WarehouseError
 from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, MOST_DIGITS, SINGLE_BITS, TIMED, Column, Kind
@@ -15,6 +15,7 @@ from lakegauge.warehouses.bulk.mover import Mover, Place, Statement
 from lakegauge.warehouses.duckdb import DuckDbSession
 
 with needs_extra("aws"):
+    from aiobotocore.session import AioSession
     from s3fs import S3FileSystem
 
 _NANOSECONDS = Column("", Kind.TIMESTAMP, scale=9, years=(1677, 2262))
@@ -24,7 +25,7 @@ _COLUMNS = {
     **dict.fromkeys(["INTEGER", "UINTEGER"], Column("", Kind.INTEGER, 10)),
     "BIGINT": Column("", Kind.INTEGER, 19),
     "UBIGINT": Column("", Kind.DECIMAL, 20),
-    **dict.fromkeys(["HUGEINT", "UHUGEINT"], Column("", Kind.DECIMAL, MOST_DIGITS)),
+    **dict.fromkeys(["HUGEINT", "UHUGEINT"], Column("", Kind.DECIMAL, MOST_DIGITS, unbounded=True)),
     "FLOAT": Column("", Kind.FLOAT, SINGLE_BITS),
     "DOUBLE": Column("", Kind.FLOAT, DOUBLE_BITS),
     **dict.fromkeys(["VARCHAR", "UUID", "ENUM"], Column("", Kind.TEXT)),
@@ -129,6 +130,7 @@ class DuckdbMover(Mover):
                 secret=self.keys and self.keys.secret_access_key,
                 token=self.keys and self.keys.session_token,
                 client_kwargs={"region_name": place.region},
+                session=sharing_models(AioSession()),
             )
         )
         try:

@@ -65,8 +65,9 @@ class Mover(ABC):
     short_text: ClassVar[str] = "VARCHAR(64)"
     no_table: ClassVar[str] = ""
     """What ends a SELECT of constants."""
+    create_table: ClassVar[str] = "CREATE TABLE IF NOT EXISTS {table} ({columns})"
     create_staging: ClassVar[str] = "CREATE TABLE {table} ({columns})"
-    drop_staging: ClassVar[str] = "DROP TABLE {table}"
+    drop_table: ClassVar[str] = "DROP TABLE {table}"
     lock: ClassVar[str | None] = None
     """How to lock a {table} against writers, where an UPDATE of it will not do."""
     settings: ClassVar[Sequence[str]] = ()
@@ -88,7 +89,8 @@ class Mover(ABC):
         with self.warehouse.connect(read_only=read_only, deadline=deadline) as session:
             for setting in self.settings:
                 session.execute(setting)
-            session.commit()
+            if self.settings:
+                session.commit()  # a rollback would undo them
             try:
                 yield session
             except KeyboardInterrupt:
@@ -118,6 +120,9 @@ class Mover(ABC):
         for statement in self.load(table, place, files):
             session.execute(statement.sql, statement.binds)
 
+    def forget_keys(self, place: Place) -> None:  # noqa: B027
+        """Remove the keys that a killed run may have left in the warehouse."""
+
     def manifest(self, place: Place, sizes: Mapping[str, int]) -> bytes | None:
         """The list of files that must lie in the folder, as `manifest`, before they are loaded."""
         return None
@@ -130,6 +135,10 @@ class Mover(ABC):
 
     def encoded(self, column: Column, value: str) -> str:
         return self.encoders[column.kind].format(value=value)
+
+    def size_unencoded(self, column: Column, value: str) -> str | None:
+        """The bytes that a value's text would take, where encoding too long a one is an error."""
+        return None
 
     def decoded(self, kind: Kind, stored: Column, text: str) -> str:
         """`kind` is the source's, which decides the form of the text."""

@@ -87,6 +87,9 @@ class RedshiftMover(Mover):
             return Column(column.name, column.kind, column.precision, column.scale)
         return Column(column.name, column.kind, column.precision, min(column.scale, 6))
 
+    def size_unencoded(self, column: Column, value: str) -> str | None:
+        return {Kind.JSON: f"JSON_SIZE({value})", Kind.BINARY: f"2 * OCTET_LENGTH({value})"}.get(column.kind)
+
     def unload(self, query: str, place: Place) -> Statement:
         options = ["FORMAT AS CSV GZIP" if place.as_csv else "FORMAT AS PARQUET"]
         if place.max_file_size:

@@ -105,17 +105,31 @@ class Wire:
 
     def _losses(self, lane: Lane) -> Iterator[tuple[Loss, str]]:
         """Each thing that the target may fail to keep, with the test that finds it in a value."""
-        sent, stored, value, text = lane.sent, lane.stored, self._value(lane), self._text(lane)
-        if sent.kind in LONG:
-            if self.source.holds_empty_text and not self.target.holds_empty_text:
-                yield "empty", f"{self.source.byte_length.format(text=text)} = 0"
-            if limits := [mover.longest_text for mover in (self.source, self.target) if mover.longest_text]:
-                yield "too_long", f"{self.source.byte_length.format(text=self._fitted(lane))} > {min(limits)}"
-        if sent.kind is Kind.TEXT and self.source.holds_nul and not self.target.holds_nul:
+        if lane.sent.kind in LONG:
+            return self._text_losses(lane)
+        return self._number_losses(lane) if lane.sent.unbounded else self._time_losses(lane)
+
+    def _text_losses(self, lane: Lane) -> Iterator[tuple[Loss, str]]:
+        text = self._text(lane)
+        if self.source.holds_empty_text and not self.target.holds_empty_text:
+            yield "empty", f"{self.source.byte_length.format(text=text)} = 0"
+        if limits := [mover.longest_text for mover in (self.source, self.target) if mover.longest_text]:
+            yield "too_long", self._is_longer(lane, min(limits))
+        if lane.sent.kind is Kind.TEXT and self.source.holds_nul and not self.target.holds_nul:
             yield "out_of_range", f"{text} LIKE '%' || CHR(0) || '%'"
-        if sent.unbounded:
-            yield "out_of_range", f"ABS({value}) >= 1E{sent.precision - sent.scale}"
+
+    def _number_losses(self, lane: Lane) -> Iterator[tuple[Loss, str]]:
+        sent, value = lane.sent, self._value(lane)
+        digits = sent.precision - sent.scale
+        bound = f"1E{digits}" if sent.scale else 10**digits  # DuckDB would compare 1E38 as a double
+        yield "out_of_range", f"({value} >= {bound} OR {value} <= -{bound})"
+        if sent.scale:
             yield "digits", f"{value} <> ROUND({value}, {sent.scale})"
+
+    def _time_losses(self, lane: Lane) -> Iterator[tuple[Loss, str]]:
+        sent, stored, value, text = lane.sent, lane.stored, self._value(lane), self._text(lane)
+        if sent.kind is Kind.TIME:
+            yield "out_of_range", f"EXTRACT(HOUR FROM {value}) = 24"  # it would be printed as 00
         if sent.kind in DATED:
             first, last = stored.years
             year = self.source.year.format(value=value)
@@ -126,12 +140,19 @@ class Wire:
         if sent.offsets and not stored.offsets:
             yield "offset", f"{self.source.substring}({text}, {_OFFSET_AT}, 6) <> '+00:00'"
 
+    def _is_longer(self, lane: Lane, limit: int) -> str:
+        size = self.source.byte_length.format(text=self._fitted(lane))
+        if unencoded := self.source.size_unencoded(lane.sent, self._value(lane)):
+            size = f"CASE WHEN {unencoded} > {limit} THEN {limit + 1} ELSE {size} END"
+        return f"{size} > {limit}"
+
     def _value(self, lane: Lane) -> str:
         return f"q.{self.source.quote(lane.sent.name)}"
 
     def _text(self, lane: Lane) -> str:
-        value = f"ROUND({self._value(lane)}, {lane.sent.scale})" if lane.sent.unbounded else self._value(lane)
-        return self.source.encoded(lane.sent, value)
+        sent, value = lane.sent, self._value(lane)
+        rounded = f"ROUND({value}, {sent.scale})" if sent.unbounded and sent.scale else value
+        return self.source.encoded(sent, rounded)
 
     def _fitted(self, lane: Lane) -> str:
         text, cut = self._text(lane), self.source.substring
