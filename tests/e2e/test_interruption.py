@@ -14,12 +14,18 @@ def runs_a_provider(project):
     )
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_demo_that_is_stopped_while_it_deploys_leaves_no_process(tmp_path, number):
+def runs_the_daemon(project):
+    return any("lakegauge_sandbox.daemon" in (each.info["cmdline"] or ()) for each in processes_of(project))
+
+
+@pytest.mark.parametrize(
+    ("number", "is_time"), [(signal.SIGTERM, runs_the_daemon), (signal.SIGINT, runs_a_provider)]
+)
+def test_a_demo_that_is_stopped_leaves_no_process(tmp_path, number, is_time):
     project = copy_project(tmp_path)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen([SANDBOX, "demo"], cwd=project.root, start_new_session=True, **pipes) as demo:
-        while demo.poll() is None and not runs_a_provider(project):
+        while demo.poll() is None and not is_time(project):
             time.sleep(0.2)
         os.killpg(demo.pid, number)  # as a terminal does
         printed, _ = demo.communicate()
