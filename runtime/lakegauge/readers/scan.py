@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lakegauge.metrics import find_column
+from lakegauge.metrics.cells import unviewed
 from lakegauge.readers.columns import as_bound
 from lakegauge.warehouses.contract import require_time_left
 
@@ -131,7 +132,9 @@ def _keep_window(column: str, start: datetime | None, end: datetime | None, scan
         for partition, known in zip(scan.partitions, scan.ranges_of(field.name), strict=True)
         if known is None or ((low is None or known[1] >= low) and (high is None or known[0] < high))
     ]
-    return replace(scan, partitions=overlapping).map(partial(_between, field.name, low, high))
+    between = partial(_between, field.name, low, high)
+    no_rows = pa.record_batch([pa.nulls(0, type) for type in scan.schema.types], scan.schema.names)
+    return replace(scan, partitions=overlapping).map(between, between(no_rows).schema)
 
 
 def _between(name: str, start: object, end: object, batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -141,4 +144,4 @@ def _between(name: str, start: object, end: object, batch: pa.RecordBatch) -> pa
         keep = pc.and_(keep, pc.greater_equal(times, start))
     if end is not None:
         keep = pc.and_(keep, pc.less(times, end))
-    return batch.filter(keep)
+    return pa.record_batch(list(map(unviewed, batch.columns)), batch.column_names).filter(keep)

@@ -80,3 +80,11 @@ def test_anything_else_is_refused():
 
 def test_a_sparse_column_keeps_its_numbers():
     assert read(pd.DataFrame({"n": pd.arrays.SparseArray([0, 7])}))["n"].to_pylist() == [0, 7]
+
+
+def test_a_window_over_text_views():
+    days = [datetime(2024, 1, day) for day in (1, 2, 2)]
+    frame = pl.DataFrame({"day": days, "word": ["a", "b", None], "words": [["a"], None, ["c"]]})
+    frame = frame.with_columns(kind=pl.col("word").cast(pl.Categorical))
+    window = read(open_reader(frame).within("day", days[1], None))
+    assert window.select(["word", "words"]).to_pydict() == {"word": ["b", None], "words": [None, ["c"]]}
