@@ -64,5 +64,6 @@ def limit_position(limit: object, kind: Kind) -> Fraction:
             return position(_PARSERS[kind](limit))
         return position(Decimal(limit) if isinstance(limit, str) else limit)
     except (ValueError, TypeError, ArithmeticError):
-        form = "in ISO 8601, such as 2013-02-08 or 06:30" if kind in _PARSERS else "as numbers"
+        form = "as true or false, unquoted" if kind == "boolean" else "as numbers"
+        form = "in ISO 8601, such as 2013-02-08 or 06:30" if kind in _PARSERS else form
         raise CannotTellError(f"the column's type is {kind}, so give its limits {form}") from None

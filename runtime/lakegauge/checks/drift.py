@@ -26,6 +26,9 @@ REAL_DISTANCE = 0.07
 
 _DECILES = [step / 10 for step in range(1, 10)]
 _CATEGORIES = 200
+_FEWEST_EXPECTED = 2
+_MARGIN = 0.01
+"""With so few rows in a cell, the far tail of chi-square is only a rough guide."""
 
 
 def judge_drift(check: Check, profile: Profile, baseline: Profile | None) -> Iterator[Finding]:
@@ -74,7 +77,7 @@ def drift_measures(now: Column, then: Column) -> dict[str, float]:
 def _could_stay_put(name: str, now: Column, then: Column, limits: dict[str, float]) -> bool:
     """Times and serial ids move on by nature, so they are compared only when a check names them."""
     serial = then.type.kind == "integer" and is_id(name) and (then.distinct or 0) > 0.9 * then.count
-    moves_on = serial or is_calendar(name) or then.type.kind in ("date", "timestamp")
+    moves_on = serial or is_calendar(name, then) or then.type.kind in ("date", "timestamp")
     opaque = now.sensitive or then.sensitive or then.type.kind == "nested" or not then.finite
     unmeasurable = limits.keys() & {"ks", "wasserstein"} and not then.type.is_ordered
     return not (moves_on or opaque or unmeasurable)
@@ -122,22 +125,37 @@ def _ordered_shift(now: Column, then: Column, alpha: float) -> tuple[bool, float
 
 
 def _category_shift(now: Column, then: Column, alpha: float) -> tuple[bool, float, str]:
-    """Each category is tested against the rest, which is sound however few rows it has."""
+    """Each category is tested against the rest, which is sound however few rows it has, and all together."""
     table = _Categories.of(now, then)
     totals, errors = table.counts.sum(axis=1), np.array([now.count_error, then.count_error])
     moved = np.array(
         [_differs(pair, totals, errors, alpha / len(table.keys)) for pair in table.counts.T[:-1]]
     )
-    if not moved.any():
-        return False, 0.0, "no value's share changed by more than chance"
     shares = _shares(table.counts)[:, :-1]
     lumped = np.column_stack([shares[:, moved], (1 - shares[:, moved].sum(axis=1)).clip(0)])
-    distance = measures.jensen_shannon(*lumped)
-    most = int(np.argmax(np.abs(np.sqrt(shares[0]) - np.sqrt(shares[1])) * moved))
+    distance = measures.jensen_shannon(*lumped) if moved.any() else 0.0
+    if distance < REAL_DISTANCE and not errors.any():
+        distance = max(distance, _diffuse_distance(table.counts, alpha))
+    if not distance:
+        return False, 0.0, "no value's share changed by more than chance"
+    most = int(np.argmax(np.abs(np.sqrt(shares[0]) - np.sqrt(shares[1])) * (moved if moved.any() else 1)))
     key = table.keys[most]
     value = wording.shown((now if table.counts[0, most] else then).spell(key))
     share, was = map(wording.percent, shares[:, most])
     return distance >= REAL_DISTANCE, distance, f"{value} went from {was} to {share} of the rows"
+
+
+def _diffuse_distance(counts: Floats, alpha: float) -> float:
+    """Of a change spread over many values, none of which proves it alone: what chance does not explain."""
+    rows = counts.sum(axis=1)
+    is_thin = counts.sum(axis=0) * rows.min() / rows.sum() < _FEWEST_EXPECTED
+    if not counts[:, ~is_thin].any(axis=1).all():
+        return 0.0
+    statistic, degrees = measures.chi_square(*counts[:, ~is_thin])
+    if chi_square_tail(statistic, degrees) >= alpha * _MARGIN:
+        return 0.0
+    # The Jensen-Shannon divergence is, to second order, an eighth of chi-square for each pooled row.
+    return min(math.sqrt((statistic - degrees) * rows.sum() / rows.prod() / 8), math.sqrt(math.log(2)))
 
 
 def _null_drift(check: Check, now: Column, then: Column, alpha: float) -> Finding:

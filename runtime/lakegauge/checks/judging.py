@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 
 from lakegauge.checks.bounds import judge_count
+from lakegauge.checks.claims import Claim
 from lakegauge.checks.drift import judge_drift
 from lakegauge.checks.history import PastLoad, is_good
 from lakegauge.checks.learned import FEWEST_LOADS, judge_by_history, with_course
@@ -51,6 +52,12 @@ def judge(plan: Plan, evidence: Evidence, setting: Setting) -> Verdict:
     baseline = _baseline(plan, setting)
     results = [*plan.judge(evidence, setting.now), *_comparisons(plan, profile, baseline, setting)]
     notes = []
+    if (
+        setting.history is not None
+        and baseline is None
+        and any(c.drift or c.schema_changes for c in plan.checks)
+    ):
+        notes.append("Drift and schema checks begin with the next load: this one is their first baseline.")
     if setting.history is not None:
         known = sum(load.profile.rows > 0 for load in setting.history)
         if known >= FEWEST_LOADS:
@@ -95,7 +102,7 @@ def _comparisons(
     plan: Plan, profile: Profile, baseline: Profile | None, setting: Setting
 ) -> Iterator[Finding]:
     if baseline is None and setting.history is not None:
-        return  # a dataset's first load, of which a note says that it is still learning
+        return  # a dataset's first load, of which a note says so
     schema_check = next((check for check in plan.checks if check.schema_changes), None)
     if baseline is not None:
         yield from judge_schema(schema_check, profile, setting.references)
@@ -103,7 +110,9 @@ def _comparisons(
         yield Finding("schema", "unknown", "no change", "not evaluated: there is no baseline to compare with")
     drift_checks = [check for check in plan.checks if check.drift]
     for check in drift_checks:
-        yield from judge_drift(check, profile, baseline)
+        yield from list(judge_drift(check, profile, baseline)) or [
+            Claim(check, "drift", "no drift").undecided("no column can be compared unless a check names it")
+        ]
     declared = {check.column for check in drift_checks}
     if setting.baseline is not None and None not in declared:
         yield from (

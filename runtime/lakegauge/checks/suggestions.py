@@ -10,8 +10,10 @@ from lakegauge.checks import wording
 from lakegauge.checks.claims import position
 from lakegauge.checks.names import is_calendar, is_id
 from lakegauge.metrics import Column, Profile
+from lakegauge.metrics.distinct import DISTINCT_ERROR
 
 MOST_CHECKS = 20
+_CHANCE_REPEATS = 5
 _ENOUGH_ROWS = 50
 _MOST_LISTED = 10
 _ROWS_OF_RAREST = 20
@@ -27,24 +29,34 @@ def suggest_checks(profile: Profile) -> list[Suggestion]:
     """The most telling kinds first, and few enough to read."""
     fewest = max(1, _round_down(profile.rows / 4))
     found = [Suggestion({"rows": {"min": fewest}}, f"this load has {profile.rows:,}")]
-    for suggest in (_key, _listed_values, _completeness, _sign):
+    found += _key(profile)
+    for suggest in (_listed_values, _completeness, _sign):
         for name, column in profile.columns.items():
             found += suggest(name, column) if column.count else ()
     return found[:MOST_CHECKS]
 
 
-def _key(name: str, column: Column) -> Iterator[Suggestion]:
-    if (
-        is_id(name)
-        and not column.nulls
-        and (column.distinct or 0) >= column.count * (1 if column.exact else 0.97)
-    ):
+def _key(profile: Profile) -> Iterator[Suggestion]:
+    """The table's own id comes first. Another table's may well be without repeats by chance."""
+    name = next(filter(is_id, profile.columns), None)
+    if name is None:
+        return
+    column = profile.columns[name]
+    low, high = column.min, column.max
+    by_chance = (
+        isinstance(low, int) and isinstance(high, int) and column.rows**2 / 2 < _CHANCE_REPEATS * (high - low)
+    )
+    if not by_chance and (column.distinct or 0) >= column.rows * (1 if column.exact else 1 - DISTINCT_ERROR):
         yield Suggestion({"unique": [name]}, "named like a key, and no value repeats")
 
 
 def _listed_values(name: str, column: Column) -> Iterator[Suggestion]:
     """A load with a rare value suggests that there are rarer ones, which it happens to lack."""
-    if column.type.kind != "string" or not 2 <= (column.distinct or 0) <= _MOST_LISTED or is_calendar(name):
+    if (
+        column.type.kind != "string"
+        or not 2 <= (column.distinct or 0) <= _MOST_LISTED
+        or is_calendar(name, column)
+    ):
         return
     counts = column.value_counts()
     values = sorted(value for value in counts if isinstance(value, str) and not re.search(r"\d{4}", value))
@@ -56,7 +68,7 @@ def _completeness(name: str, column: Column) -> Iterator[Suggestion]:
     share = column.nulls / column.rows
     # Nulls come in bursts, so one load says little about the next, and a small one less.
     limit = math.ceil(20 * (3 * share + (0.15 if share else 0.05) + min(15 / column.rows, 0.25))) / 20
-    if limit <= 0.5 and not is_calendar(name):
+    if limit <= 0.5 and not is_calendar(name, column):
         yield Suggestion({"column": name, "null_share": {"max": limit}}, f"{wording.percent(share)} are null")
 
 
@@ -66,7 +78,7 @@ def _sign(name: str, column: Column) -> Iterator[Suggestion]:
         not column.moments
         or not column.finite == column.count >= _ENOUGH_ROWS
         or is_id(name)
-        or is_calendar(name)
+        or is_calendar(name, column)
     ):
         return
     piled_on_zero = (column.moments.skewness or 0) > 1

@@ -14,6 +14,7 @@ from lakegauge.checks.history import worth_reading
 from lakegauge.checks.judging import Setting, judge
 from lakegauge.checks.plan import Evidence, Plan
 from lakegauge.engines import run_folds
+from lakegauge.errors import SpecError
 from lakegauge.gauging.keys import SpillKeys, count_repeats
 from lakegauge.gauging.profiling import measure, profile
 from lakegauge.metrics import Profile, is_profile_file
@@ -128,6 +129,10 @@ def _as_discreet_as(load: Profile, setting: Setting, *, redact: bool) -> Setting
 
 
 def _with_history(setting: Setting, history: History, at: datetime | None) -> Setting:
+    if not isinstance(history, Iterable) or isinstance(history, str):
+        raise SpecError(
+            "history is a list of earlier profiles, oldest first. For a single one, use baseline."
+        )
     return replace(setting, history=worth_reading([_past_load(load) for load in history]), at=at)
 
 

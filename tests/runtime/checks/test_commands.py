@@ -95,3 +95,14 @@ def test_suggestions_hold_for_the_next_ordinary_load(table):
         checks = [each.check for each in suggest_checks(lakegauge.profile(load))]
         assert len(checks) > 5
         assert lakegauge.check(following, checks).findings == []
+
+
+def test_an_id_that_is_without_repeats_by_chance_is_not_suggested_as_a_key():
+    def keys(**columns):
+        return [
+            it.check for it in suggest_checks(lakegauge.profile(pa.table(columns))) if "unique" in it.check
+        ]
+
+    customers = np.random.default_rng(0).choice(5_000, 100, replace=False)
+    assert keys(order_id=range(100), customer_id=customers.astype(str)) == [{"unique": ["order_id"]}]
+    assert keys(customer_id=customers) == []

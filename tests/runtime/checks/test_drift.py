@@ -142,6 +142,18 @@ def test_the_category_that_moved_most_is_named():
     assert (found.status, found.seen) == ("failed", "'JFK' went from 33.3% to 0% of the rows")
 
 
+def test_a_change_that_no_single_category_proves_is_found_in_all_together():
+    rng = np.random.default_rng(0)
+    before, same, halved = (rng.integers(0, values, 300).astype(str) for values in (50, 50, 25))
+    assert [drift(before, after).status for after in (same, halved)] == ["passed", "failed"]
+
+
+def test_a_drift_check_that_compares_nothing_is_unknown():
+    before, after = profile_of(created=["2024-01-01"] * 50), profile_of(created=["2024-01-02"] * 50)
+    assert lakegauge.check(after, baseline=before).status == "passed"
+    assert lakegauge.check(after, [{"drift": {}}], baseline=before).status == "unknown"
+
+
 def test_ids_and_dates_are_compared_only_when_named():
     def load(start):
         ids = np.arange(start, start + 200)
@@ -155,4 +167,6 @@ def test_ids_and_dates_are_compared_only_when_named():
 def test_with_no_baseline_drift_is_measured_from_recent_loads():
     history, check = [profile_of(x=[n] * 10) for n in (1, 3)], {"column": "x", "drift": {"ks": 0.4}}
     assert lakegauge.check(history[1], [check], history=history).findings[0].value == 0.5
-    assert lakegauge.check(history[1], [check], history=[]).status == "passed"
+    first = lakegauge.check(history[1], [check], history=[])
+    assert [result.check for result in first.results] == ["rows"]
+    assert "begin with the next load" in first.notes[0]

@@ -10,6 +10,7 @@ import lakegauge
 from lakegauge.checks import PastLoad
 from lakegauge.checks.history import worth_reading
 from lakegauge.checks.learned.bands import Point, learn_band
+from lakegauge.errors import SpecError
 from tests.benchmarks import daily_loads, faults, replay
 from tests.runtime.checks.helpers import profile_of, titles
 
@@ -91,6 +92,50 @@ def test_an_id_may_jump():
     assert lakegauge.check(profile_of(id=np.arange(900) + 111_000), history=history).findings == []
 
 
+def test_dates_kept_as_text_or_numbers_and_values_that_turn_over_are_calm():
+    def load(number):
+        days = [MONDAY + timedelta(days=number + 20 - ago) for ago in [0] * 70 + [1] * 20 + [2] * 10]
+        return profile_of(
+            created=[f"{day:%Y-%m-%d}" for day in days],
+            booked=[f"{day:%d/%m/%Y}" for day in days],
+            billed=[f"{days[0]:%Y-%m}"] * 100,
+            closed=[int(f"{days[0]:%Y%m}")] * 100,
+            campaign=[f"c{day:%j}" for day in days],
+        ).redacted()
+
+    loads = [load(number) for number in range(14)]
+    assert [lakegauge.check(loads[day], history=loads[:day]).findings for day in range(7, 14)] == [[]] * 7
+
+
+@pytest.mark.parametrize("name", ["cpu_load", "visits_per_day", "salesPerMonth"])
+def test_a_measure_that_is_named_like_a_calendar_is_watched(name):
+    history = [profile_of(**{name: np.arange(500) % 20 + 10})] * 10
+    assert f"{name} scale" in titles(
+        lakegauge.check(profile_of(**{name: np.arange(500) % 20 + 40}), history=history)
+    )
+
+
+def test_a_counter_may_neither_change_its_unit_nor_get_stuck():
+    def load(day):
+        return np.arange(500) % 250 * 1_000 + 1_700_000_000_000 + 86_400_000 * day
+
+    history = [profile_of(x=load(day)) for day in range(10)]
+    assert lakegauge.check(profile_of(x=load(10)), history=history).findings == []
+    assert "x scale" in titles(lakegauge.check(profile_of(x=load(10) // 1_000), history=history))
+    assert "x values" in titles(lakegauge.check(profile_of(x=load(10).clip(load(10)[75])), history=history))
+
+
+def test_the_figure_in_a_load_of_one_row_is_watched():
+    history = [profile_of(rate=[500.0 + day * 7 % 5]) for day in range(20)]
+    statuses = [lakegauge.check(profile_of(rate=[rate]), history=history).status for rate in (504.0, 900.0)]
+    assert statuses == ["passed", "warning"]
+
+
+def test_one_profile_is_no_history():
+    with pytest.raises(SpecError, match="use baseline"):
+        lakegauge.check(of_size(5), history=of_size(5))
+
+
 def test_with_too_little_history_it_passes_and_says_so():
     verdict = volume(5, [1_000] * 6)
     assert verdict.status == "passed"
@@ -131,6 +176,30 @@ def test_chance_is_allowed_for_in_a_small_load():
 def test_a_lasting_fault_does_not_become_normal(status):
     history = [1_000] * 10 + [PastLoad(of_size(400), status=status)] * 40
     assert titles(volume(400, history)) == ["rows"]
+
+
+@pytest.mark.parametrize("status", ["warning", "passed"])
+@pytest.mark.parametrize(
+    ("title", "good", "bad"),
+    [
+        ("x new values", ["paid", "open"] * 400, ["paid", "open"] * 385 + ["void"] * 30),
+        ("x categories", ["paid"] * 750 + ["open"] * 50, ["paid"] * 800),
+        ("x null_share", [1] * 800, [1] * 770 + [None] * 30),
+        ("x duplicates", np.arange(800), np.arange(800).clip(100)),
+    ],
+)
+def test_a_small_lasting_fault_does_not_blunt_the_sign_that_sees_it(status, title, good, bad):
+    good, bad = profile_of(x=good), profile_of(x=bad)
+    for days in (1, 3, 12, 30):
+        history = [good] * 10 + [PastLoad(bad, status=status)] * days
+        assert title in titles(lakegauge.check(bad, history=history))
+
+
+def test_a_new_value_on_some_bad_days_does_not_become_familiar():
+    good, bad = profile_of(x=["paid"] * 800), profile_of(x=["paid"] * 792 + ["void"] * 8)
+    history = [good] * 7 + [PastLoad(bad, status="warning"), good] * 5
+    load = profile_of(x=["paid"] * 770 + ["void"] * 30)
+    assert titles(lakegauge.check(load, history=history)) == ["x new values", "x categories"]
 
 
 def test_a_fault_on_every_other_day_does_not_become_normal_among_verdicts():

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from statistics import median
@@ -59,16 +59,21 @@ def learn_band(past: Sequence[Point], now: Point, least: float) -> Band:
     return _band(_before_lasting_step(past, now, least), now, least)
 
 
+def lasting_steps(values: Sequence[float], least: float) -> Iterator[int]:
+    """The places, before the last, from which on all values lie well to one side of all earlier ones."""
+    for signed in (values, [-value for value in values]):
+        highest_before = list(accumulate(signed, max))
+        lowest_after = list(accumulate(reversed(signed), min))[::-1]
+        for at in range(FEWEST_LOADS, len(values) - 1):
+            if lowest_after[at] - highest_before[at - 1] > least:
+                yield at
+
+
 def _before_lasting_step(past: Sequence[Point], now: Point, least: float) -> Sequence[Point]:
     """Leave out a fault that began abruptly and is still there, so that age cannot make it normal."""
-    for sign in (1, -1):
-        values = [sign * point.value for point in (*past, now)]
-        highest_before = list(accumulate(values, max))
-        lowest_after = list(accumulate(reversed(values), min))[::-1]
-        for at in range(FEWEST_LOADS, len(past)):
-            apart = lowest_after[at] - highest_before[at - 1] > least
-            if apart and not _band(past[:at], past[at], least).holds(past[at].value):
-                return past[:at]
+    for at in lasting_steps([point.value for point in (*past, now)], least):
+        if not _band(past[:at], past[at], least).holds(past[at].value):
+            return past[:at]
     return past
 
 

@@ -1,7 +1,7 @@
 """The signs of a column of numbers or times: its range and its scale."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
 
@@ -15,8 +15,8 @@ from lakegauge.checks.learned.readings import (
     SIZE,
     Reading,
     Scale,
+    Series,
     Sign,
-    each,
     share,
     share_sign,
     size,
@@ -27,6 +27,8 @@ from lakegauge.metrics import Column
 _TRIM = 0.05
 _HUGE = 1e100
 _DAY = 86_400
+_SMALL = 100
+"""Below this, numbers are all of one order of magnitude, so that a calendar may start over."""
 
 
 class _Bulk(NamedTuple):
@@ -57,38 +59,43 @@ class _Bulk(NamedTuple):
         return cls(column.finite, centre, math.sqrt(variance), kurtosis, width, tail, negatives)
 
 
-def time_signs(columns: Sequence[Column | None]) -> Iterator[Sign]:
+def time_signs(columns: Series[Column]) -> Iterator[Sign]:
     """Times move on, and some rows come late. Only times from another era are unusual."""
-    bulks = each(columns, _Bulk.of)
+    bulks = columns.map(_Bulk.of)
     days = Scale(lambda value: max(SIZE.natural(value) - 30, 0), lambda value: f"{value:,.0f} days")
-    widths = each(bulks, lambda it: size(it.width / _DAY + 30, 0, it.rows))
+    widths = bulks.map(lambda it: size(it.width / _DAY + 30, 0, it.rows))
     yield Sign("range", "the values span {}", widths, days, math.log(3), may_fall=True)
-    centres = each(bulks, lambda it: Reading(it.centre, it.spread / math.sqrt(it.rows), it.rows))
+    centres = bulks.map(lambda it: Reading(it.centre, it.spread / math.sqrt(it.rows), it.rows))
     yield Sign("scale", "the typical value is {}", centres, MOMENT, 365 * _DAY)
 
 
-def number_signs(columns: Sequence[Column | None], *, moves_on: bool) -> Iterator[Sign]:
+def number_signs(columns: Series[Column], *, moves_on: bool) -> Iterator[Sign]:
     """A stamp or a counter may go anywhere within its own order of magnitude."""
-    bulks = each(columns, _Bulk.of)
-    *past, now = [bulk for bulk in bulks if bulk]
+    bulks = columns.map(_Bulk.of)
+    past, now = bulks.past, bulks.now
+    assert now
     magnitude = median(abs(bulk.centre) for bulk in past)
     slack = 3 * magnitude + 31 if moves_on else 0
 
-    negatives = each(bulks, lambda it: share(it.negatives, it.rows))
+    negatives = bulks.map(lambda it: share(it.negatives, it.rows))
     yield share_sign("range", "{} are negative", negatives, RARE_EVENT, may_fall=True)
     tail = median(bulk.tail for bulk in past)  # the heavier it is, the further a new record may lie
-    widths = each(bulks, lambda it: size(it.width + slack, it.rows**-0.5 + 0.3 * tail, it.rows))
+    widths = bulks.map(lambda it: size(it.width + slack, it.rows**-0.5 + 0.3 * tail, it.rows))
     less_slack = Scale(lambda value: max(SIZE.natural(value) - slack, 0), SIZE.written)
     yield Sign("range", "the values span {}", widths, less_slack, math.log(3), may_fall=True)
 
     usual = median(bulk.spread for bulk in past)
-    # A tail that grows drags the centre along, and is for the spread's own sign to judge.
-    least = max(0.5 * usual + 1.5 * max(now.spread - usual, 0), 3 * slack) or 0.01 * magnitude
-    centres = each(bulks, lambda it: Reading(it.centre, 1.3 * it.spread / math.sqrt(it.rows), it.rows))
-    yield Sign("scale", "the typical value is {}", centres, PLAIN, least)
-    if not moves_on:
-        spreads = each(bulks, lambda it: size(it.spread, math.sqrt(it.kurtosis / it.rows), it.rows))
+    if moves_on:
+        orders = bulks.map(lambda it: size(abs(it.centre) + _SMALL, 0, it.rows))
+        less_small = Scale(lambda value: max(SIZE.natural(value) - _SMALL, 0), SIZE.written)
+        yield Sign("scale", "the typical size is {}", orders, less_small, math.log(10))
+    else:
+        # A tail that grows drags the centre along, and is for the spread's own sign to judge.
+        least = 0.5 * usual + 1.5 * max(now.spread - usual, 0) or 0.01 * magnitude
+        centres = bulks.map(lambda it: Reading(it.centre, 1.3 * it.spread / math.sqrt(it.rows), it.rows))
+        yield Sign("scale", "the typical value is {}", centres, PLAIN, least)
+        spreads = bulks.map(lambda it: size(it.spread, math.sqrt(it.kurtosis / it.rows), it.rows))
         yield Sign("scale", "the spread is {}", spreads, SIZE, math.log(1.4))
     if not moves_on or usual:  # a stamp, such as a weekday, may well be zero throughout
-        zeros = each(columns, lambda column: share(column.zeros or 0, column.finite))
+        zeros = columns.map(lambda column: share(column.zeros or 0, column.finite))
         yield share_sign("values", "{} are zero", zeros, CHANGE_OF_MIX, may_fall=True)

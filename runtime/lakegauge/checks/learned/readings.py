@@ -1,13 +1,14 @@
 """A sign is one figure of every load, on a scale where chance moves it about equally at any level."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from lakegauge.checks import wording
+from lakegauge.checks.learned.bands import lasting_steps
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +20,31 @@ CHANGE_OF_MIX = 0.11
 """From 0 to 1.2%, or from 50 to 61%."""
 BURST = 0.22
 """From 0 to 4.8%, or from 1 to 10%."""
+
+
+@dataclass(frozen=True)
+class Series(Generic[T]):
+    """Something of each load, oldest first and last the load under test, with None where a load lacks it."""
+
+    items: Sequence[T | None]
+    teaches: Sequence[bool]
+    """Whether each load shows what is normal. The others are read only to be drawn."""
+
+    @property
+    def now(self) -> T | None:
+        return self.items[-1]
+
+    @property
+    def past(self) -> list[T]:
+        return [
+            it for it, teaches in zip(self.items, self.teaches, strict=True) if teaches and it is not None
+        ]
+
+    def map(self, read: Callable[[T], R | None]) -> "Series[R]":
+        return Series([None if it is None else read(it) for it in self.items], self.teaches)
+
+    def where(self, keep: Callable[[T], object]) -> "Series[T]":
+        return self.map(lambda it: it if keep(it) else None)
 
 
 class Reading(NamedTuple):
@@ -51,17 +77,11 @@ class Sign:
     """Its family, which holds no value from the data. A column gets one finding for each."""
     label: str
     """What was seen, with `{}` for the figure."""
-    readings: Sequence[Reading | None]
-    """Oldest first, and last that of the load under test."""
+    readings: Series[Reading]
     scale: Scale
     least: float
     """The smallest change that matters."""
     may_fall: bool = False
-
-
-def each(loads: Iterable[T | None], read: Callable[[T], R | None]) -> list[R | None]:
-    """Read something from each load, and keep the gap where a load has nothing to read."""
-    return [None if load is None else read(load) for load in loads]
 
 
 def share(count: float, rows: int, sampled: float = math.inf) -> Reading:
@@ -76,13 +96,16 @@ def size(value: float, noise: float, rows: int) -> Reading | None:
 
 
 def share_sign(
-    check: str, label: str, readings: Sequence[Reading | None], least: float, *, may_fall: bool = False
+    check: str, label: str, readings: Series[Reading], least: float, *, may_fall: bool = False
 ) -> Sign:
     """A share's past says how watchful to be."""
-    past = sorted(reading for reading in readings[:-1] if reading)
+    past = readings.past
+    if readings.now:  # a fault that is still going on says nothing about that
+        past = past[: next(lasting_steps([it.value for it in (*past, readings.now)], least), None)]
+    past.sort()
     if past and past[0].value == past[-1].value:
         # What has never happened is news after four rows, not seven.
-        readings = each(readings, lambda it: it._replace(noise=0.7 * it.noise))
+        readings = readings.map(lambda it: it._replace(noise=0.7 * it.noise))
     elif past:
         # What comes in bursts, as cancellations do, has larger bursts than a few weeks show.
         usual, high = median(reading.value for reading in past), past[-1 - len(past) // 20]
