@@ -81,6 +81,8 @@ class Plan:
             claim = Claim(check.model_copy(update={"column": name}), "presence", "a column to check")
             yield claim.decided(False, "the column is gone")
         for check in self.checks:
+            if check.unique:
+                yield _judge_key(check, check.unique, evidence.repeats.get(check.unique))
             if check.by is None:
                 yield from self._judge_whole(check, evidence, now)
             else:
@@ -90,13 +92,6 @@ class Plan:
         yield from judge_bounds(check, evidence.profile, now)
         for rule in self._rules(check):
             yield rule.judge(evidence.states.get(rule, Breaches(obstacle=_NEEDS_ROWS)))
-        if check.unique:
-            claim = Claim(check, f"unique ({', '.join(check.unique)})", "no key twice")
-            if (repeats := evidence.repeats.get(check.unique)) is None:
-                yield claim.undecided(_NEEDS_ROWS)
-            else:
-                seen = f"{wording.counted(repeats, 'row')} with the key of an earlier row"
-                yield claim.decided(not repeats, seen, value=repeats, rows=repeats)
         if check.duplicate_rows:
             known = evidence.profile.duplicates
             if (repeats := evidence.repeats.get(self.columns, known.rows if known.exact else None)) is None:
@@ -120,6 +115,14 @@ class Plan:
         return [RowRule(check, name, self.sensitive) for name in check.given(ROW_RULES)]
 
 
+def _judge_key(check: Check, key: Key, repeats: int | None) -> Finding:
+    claim = Claim(check, f"unique ({', '.join(key)})", "no key twice")
+    if repeats is None:
+        return claim.undecided(_NEEDS_ROWS)
+    seen = f"{wording.counted(repeats, 'row')} with the key of an earlier row"
+    return claim.decided(not repeats, seen, value=repeats, rows=repeats)
+
+
 def _profile_of(check: Check) -> ProfileOf:
     return ProfileOf(check.column or check.by or "")
 
@@ -128,5 +131,8 @@ def _fitted(check: Check, columns: Sequence[str], sensitive: Collection[str]) ->
     column, by = (name if name is None else find_column(name, columns) for name in (check.column, check.by))
     if by in sensitive:
         raise SpecError(f"The column {by!r} is sensitive, and segments would show its values. Use another.")
-    unique = check.unique and tuple(find_column(name, columns) for name in check.unique)
+    # A key is unique within each segment just if it is unique together with the segment's column.
+    key = [name for name in (by, *check.unique) if name is not None] if check.unique else []
+    unique = tuple(dict.fromkeys(find_column(name, columns) for name in key)) or None
+    by = None if unique and not check.rows else by
     return check.model_copy(update={"column": column, "by": by, "unique": unique})

@@ -124,8 +124,9 @@ class RowRule:
         return f"one of {', '.join(map(wording.shown, allowed[:_VALUES_LISTED]))}{more}"
 
     def _row(self, batch: pa.Table, at: int) -> dict[str, str | None]:
-        cells = {name: batch[name][at] for name in batch.column_names if name not in self.sensitive}
-        return {name: _cell_text(cell) for name, cell in cells.items()}
+        """The cell at fault comes first, so that it is seen however wide the table is."""
+        names = sorted(batch.column_names, key=lambda name: name != self.check.column)
+        return {name: _cell_text(batch[name][at]) for name in names if name not in self.sensitive}
 
 
 def _as_raw(limit: object, type: ColumnType) -> Fraction:

@@ -15,6 +15,7 @@ from lakegauge.reports import charts, facts
 _COLOURS = {"passed": "green", "warning": "yellow", "unknown": "magenta", "failed": "red"}
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _MOST_FINDINGS = 40
+_MOST_CELLS = 10
 
 
 def render(subject: Verdict | Profile) -> RenderableType:
@@ -50,10 +51,9 @@ def _finding(finding: Finding) -> Iterator[RenderableType]:
             "over time", _sparkline(max(dot.y, 0.01) for dot in charts.timeline(finding.course).dots)
         )
     for row in finding.sample:
-        names = sorted(row, key=lambda name: name != finding.column)
-        details.add_row(
-            "row", _text(", ".join(f"{name}={'null' if row[name] is None else row[name]}" for name in names))
-        )
+        cells = [f"{name}={'null' if cell is None else cell}" for name, cell in row.items()]
+        more = [f"and {len(cells) - _MOST_CELLS} more in --json"] if len(cells) > _MOST_CELLS else []
+        details.add_row("row", _text(", ".join(cells[:_MOST_CELLS] + more)))
     yield Padding(details, (0, 0, 0, 9), expand=False)
 
 

@@ -150,8 +150,8 @@ class Check(Model):
             raise ValueError(f"{next(iter(of_column))} needs a column.")
         if of_table and self.column is not None:
             raise ValueError("rows, duplicate_rows, unique and schema are about the table: leave out column.")
-        if self.by is not None and self.given(("unique", "duplicate_rows", "schema_changes", "drift")):
-            raise ValueError("by does not go with unique, duplicate_rows, schema or drift.")
+        if self.by is not None and self.given(("duplicate_rows", "schema_changes", "drift")):
+            raise ValueError("by does not go with duplicate_rows, schema or drift.")
         if (self.allow or self.sample) and not self.given(ROW_RULES):
             raise ValueError("allow and sample go with between, values_in or matches.")
         return self

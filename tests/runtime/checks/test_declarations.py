@@ -28,7 +28,7 @@ TABLE = pa.table({"Amount": [1, 2], "code": ["a", "b"]})
         ({"column": "Amount", "between": [9, 1]}, "the lower limit is above the upper one"),
         ({"column": "Amount", "mean": {"max": float("nan")}}, "give a finite number"),
         ({"column": "Amount", "mean": {"max": 1}, "allow": 0.1}, "allow and sample go with"),
-        ({"unique": ["code"], "by": "Amount"}, "by does not go with"),
+        ({"duplicate_rows": {"max": 0}, "by": "Amount"}, "by does not go with"),
         ({"column": "code", "drift": {"pis": 0.1}}, "Did you mean 'psi'"),
         ({"column": "code", "matches": "(?=a)"}, "RE2"),
         ({"column": "code", "matches": "a)|(b"}, "RE2"),

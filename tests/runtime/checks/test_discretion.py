@@ -58,3 +58,12 @@ def test_the_summary_holds_no_value():
     )
     assert "mumps" in str(verdict.findings)
     assert not any(value in verdict.summary + repr(verdict) for value in ("gout", "mumps", "424", "737"))
+
+
+def test_a_wide_row_shows_the_cell_at_fault_first_and_does_not_flood_the_terminal():
+    wide = pa.table({f"c{place}": [place] for place in range(200)})
+    verdict = lakegauge.check(wide, [{"column": "c150", "between": [0, 1]}], sample=1)
+    assert list(verdict.findings[0].sample[0])[:2] == ["c150", "c0"]
+    said = everything_said(verdict)
+    assert "c150=150, c0=0" in said
+    assert "c8=8, and 190 more" in said

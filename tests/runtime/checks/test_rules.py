@@ -160,3 +160,10 @@ def test_a_warehouse_counts_its_own_keys(tmp_path):
         3,
         10,
     ]
+
+
+def test_a_key_may_be_unique_within_each_segment():
+    check = {"unique": "number", "by": "SHOP"}
+    assert result(check, shop=["a", "a", "b"], number=[1, 2, 1]).status == "passed"
+    repeated = result(check, shop=["a", "a", "b"], number=[1, 1, 1])
+    assert (repeated.title, repeated.status, repeated.rows) == ("unique (shop, number)", "failed", 1)
