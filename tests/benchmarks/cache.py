@@ -2,8 +2,10 @@
 
     python -m tests.benchmarks.cache [ROWS]
 
-Each contender runs in a process of its own, so that its peak memory is the client's alone. The times
-measure stand-ins on one machine: they show the round trips saved, and nothing of a real cluster.
+Each contender runs in a process of its own, so that its peak memory is the client's alone, and first copies
+a few rows untimed, so that no time is that of imports. `executemany` makes a round trip for each row, so it
+is timed on a twentieth of them and compared by rows a second. The times measure stand-ins on one machine:
+they show the round trips saved, and nothing of a real cluster.
 """
 
 import os
@@ -12,10 +14,12 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from uuid import uuid4
 
 import redshift_connector
 
 BATCH = 5_000
+WARM_UP = 10
 COLUMNS = "id BIGINT, customer VARCHAR(40), amount DECIMAL(12, 2), placed_at TIMESTAMP, score FLOAT8"
 ORDERS = """
 SELECT n, CASE WHEN n % 10 > 0 THEN md5(n::text) END, n % 99991 / 100.0,
@@ -68,30 +72,37 @@ def connect(login):
     return redshift_connector.connect(**address, password=os.environ["LAKEGAUGE_MART_PASSWORD"], ssl=False)
 
 
-def measured(contender, *arguments):
+def measured(contender, login, warm_up, tables):
     """Seconds, and the peak in MB. getrusage would count the parent's memory before the exec."""
+    contender(login, *warm_up)
     start = time.monotonic()
-    contender(*arguments)
+    contender(login, *tables)
     seconds = time.monotonic() - start
     return seconds, int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def race(redshift, contender, rows):
-    source, target = f"cache.orders_{rows}", f"cache.{contender.__name__}_{rows}"
-    with redshift.warehouse().connect() as session:
-        session.execute(f"CREATE TABLE IF NOT EXISTS {source} ({COLUMNS})")
-        session.execute(
-            f"INSERT INTO {source} {ORDERS.format(rows=rows)} WHERE NOT EXISTS (SELECT FROM {source})"
-        )
-        session.execute(f"CREATE TABLE {target} ({COLUMNS})")
+def make_tables(session, rows):
+    """A filled source and an empty target."""
+    source, target = f"cache.orders_{rows}", f"cache.copy_{uuid4().hex}"
+    for table in (source, target):
+        session.execute(f"CREATE TABLE IF NOT EXISTS {table} ({COLUMNS})")
+    if not session.rows(f"SELECT 1 FROM {source} LIMIT 1"):
+        session.execute(f"INSERT INTO {source} {ORDERS.format(rows=rows)}")
         session.execute(f"ANALYZE {source}")
-        session.commit()
+    session.commit()
+    return source, target
+
+
+def race(redshift, contender, rows):
+    """Returns rows a second."""
+    with redshift.warehouse().connect() as session:
+        warm_up, tables = make_tables(session, WARM_UP), make_tables(session, rows)
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            seconds, peak = pool.submit(measured, contender, redshift.declaration, source, target).result()
-        totals = "SELECT COUNT(*), SUM(hashtext(t::text)) FROM {} t"
-        assert session.rows(totals.format(target)) == session.rows(totals.format(source)), "the copy differs"
+            seconds, peak = pool.submit(measured, contender, redshift.declaration, warm_up, tables).result()
+        sent, arrived = (session.rows(f"SELECT COUNT(*), SUM(hashtext(t::text)) FROM {t} t") for t in tables)
+        assert arrived == sent, "the copy differs"
     print(f"{contender.__name__:18}{rows:>10,} rows {seconds:8.1f} s {peak:6.0f} MB", flush=True)
-    return seconds
+    return rows / seconds
 
 
 def main(rows):
@@ -103,8 +114,8 @@ def main(rows):
         os.environ.update(aws.environment(), LAKEGAUGE_MART_PASSWORD=redshift.password)
         race(redshift, cache_load, rows // 10)
         ours = race(redshift, cache_load, rows)
-        for peer in (multi_row_insert, executemany):
-            print(f"{'':18}the cache load is {race(redshift, peer, rows) / ours:.1f} times as fast")
+        for peer, its_rows in [(multi_row_insert, rows), (executemany, rows // 20)]:
+            print(f"{'':18}the cache load is {ours / race(redshift, peer, its_rows):.1f} times as fast")
 
 
 if __name__ == "__main__":

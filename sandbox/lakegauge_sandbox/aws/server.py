@@ -35,11 +35,11 @@ class AwsStandIn:
     """moto keeps its state per process, so stand-ins that run at once share it. The last one clears it."""
 
     _running: ClassVar[set[Self]] = set()
+    _session: ClassVar = boto3.Session()  # each would read the services' models anew
 
     def __init__(self, port: int = 0) -> None:
         gate = Gate(DomainDispatcherApplication(create_backend_app))
         self._server = make_server("127.0.0.1", port, gate, threaded=True, request_handler=QuietHandler)
-        self._session = boto3.Session()
         self._clients: dict[tuple[str, str, AwsKeys], Any] = {}
         self.url = f"http://127.0.0.1:{self._server.port}"
 

@@ -56,7 +56,7 @@ def file_contents(rows: pa.Table, most_bytes: float, *, parquet: bool) -> Iterat
     for start in range(0, len(rows), size):
         part, sink = rows.slice(start, size), io.BytesIO()
         if parquet:
-            pq.write_table(part, sink)
+            pq.write_table(part, sink, use_dictionary=False, write_statistics=False)
         else:
             pyarrow.csv.write_csv(
                 part, sink, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")

@@ -4,7 +4,7 @@ It keeps microseconds and instants, not nanoseconds and offsets, and NUMBER(38,0
 """
 
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 from uuid import uuid4
 
 import duckdb
@@ -75,11 +75,23 @@ class Session:
 
 
 class _Cursor(FakeSnowflakeCursor):  # type: ignore[misc]
+    _translations: ClassVar[dict[str, exp.Expr]] = {}
+
     def _inline_variables(self, sql: str) -> str:
         """fakesnow would take a `$` inside a string for a session variable."""
         return sql
 
     def _transform(self, expression: exp.Expr, params: Any) -> Any:
+        """Translating takes most of a statement's time, and for these kinds it depends on the text alone."""
+        sql = expression.sql("snowflake")
+        is_plain = isinstance(expression, exp.Select | exp.DML | exp.Commit | exp.Rollback)
+        if not is_plain or "IDENTIFIER(" in sql:
+            return self._translated(expression, params)
+        if sql not in self._translations:
+            self._translations[sql] = self._translated(expression, params)
+        return self._translations[sql]
+
+    def _translated(self, expression: exp.Expr, params: Any) -> Any:
         for transient in list(expression.find_all(exp.TransientProperty)):
             transient.pop()
         for node in reversed(list(expression.walk())):

@@ -2,7 +2,7 @@
 
 import io
 import json
-import signal
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,19 +16,25 @@ import pytest
 from lakegauge.cache import AuditError, CacheError, SupersededError
 from lakegauge.errors import FormatError, LakegaugeError
 from lakegauge.spec.warehouses import RedshiftWarehouse
+from lakegauge.warehouses import WarehouseError
 from lakegauge_sandbox.given_secrets import GivenSecrets
 from tests.runtime.cache.world import BUCKET, ENGINES
 
 AUDIT = {"checks": [{"column": "id", "between": [1, 9]}]}
 KILLED_AT = """
 import json, os, signal, sys
+import botocore.session, redshift_connector, sqlglot  # once, for all the children
 from lakegauge.cache import load_declared
 from lakegauge.spec import parse_spec
 from lakegauge_sandbox.given_secrets import GivenSecrets
 
-spec, secrets, step = json.load(sys.stdin)
-kill = lambda now: now == step and os.kill(os.getpid(), signal.SIGKILL)
-load_declared("c", parse_spec(spec), GivenSecrets(secrets), progress=kill)
+spec, secrets, steps = json.load(sys.stdin)
+for step in steps:
+    if not os.fork():
+        kill = lambda now: now == step and os.kill(os.getpid(), signal.SIGKILL)
+        load_declared("c", parse_spec(spec), GivenSecrets(secrets), progress=kill)
+        os._exit(0)
+    assert os.waitstatus_to_exitcode(os.wait()[1]) == -signal.SIGKILL
 """
 
 
@@ -42,13 +48,19 @@ def new(world):
     return world.numbers("redshift", 7, 8)
 
 
-@pytest.fixture
-def filled(world, old):
-    def filled(engine="redshift"):
-        world.load(old, cache := world.name(engine))
-        return cache
+@pytest.fixture(scope="module")
+def kept(world, old):
+    """One cache in each warehouse, for all the tests whose loads must leave it as it is."""
+    caches = {engine: world.name(engine) for engine in ENGINES}
+    for cache in caches.values():
+        world.load(old, cache)
+    return caches
 
-    return filled
+
+@pytest.fixture
+def cache(world, old):
+    world.load(old, cache := world.name("redshift"))
+    return cache
 
 
 def at(step, action):
@@ -59,15 +71,15 @@ def interrupt():
     raise KeyboardInterrupt
 
 
-def kill(world, step, source, target, **keys):
-    told = json.dumps([world.document(source, target, **keys), world.secret_values, step])
-    done = subprocess.run([sys.executable, "-c", KILLED_AT], input=told, text=True)
-    assert done.returncode == -signal.SIGKILL
+def kill(world, steps, source, target, **keys):
+    """One load for each step, which is killed as that step begins."""
+    told = json.dumps([world.document(source, target, **keys), world.secret_values, steps])
+    subprocess.run([sys.executable, "-c", KILLED_AT], input=told, text=True, check=True)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_a_failure_at_any_step_leaves_the_cache_and_nothing_else(world, filled, new, engine):
-    cache = filled(engine)
+def test_a_failure_at_any_step_leaves_the_cache_and_nothing_else(world, kept, new, engine):
+    cache = kept[engine]
     for step in ("plan", "unload", "stage", "audit", "commit"):
         with pytest.raises(KeyboardInterrupt):
             world.load(new, cache, audit=AUDIT, progress=at(step, interrupt))
@@ -75,23 +87,50 @@ def test_a_failure_at_any_step_leaves_the_cache_and_nothing_else(world, filled, 
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_a_failure_between_delete_and_insert_is_rolled_back(world, old, engine):
-    cache = world.table(engine, "id DECIMAL(9, 0) NOT NULL")
-    world.load(old, cache)
-    with pytest.raises(LakegaugeError):
-        world.load(world.numbers("redshift", 7, "NULL"), cache)
+def test_a_failure_between_delete_and_insert_is_rolled_back(world, engine):
+    cache, steps = world.table(engine, "id DECIMAL(9, 0) NOT NULL", 1, 2, 3), []
+    with pytest.raises(WarehouseError):
+        world.load(world.numbers("redshift", 7, "NULL"), cache, adopt=True, progress=steps.append)
+    assert steps[-1] == "commit"
     assert world.ids(cache) == [1, 2, 3]
 
 
-def test_killed_runs_change_nothing_and_the_next_load_clears_up(world, filled, new):
-    cache = filled()
-    for step in ("unload", "stage", "commit"):
-        kill(world, step, new, cache)
-        assert world.ids(cache) == [1, 2, 3]
+def test_killed_runs_change_nothing_and_the_next_load_clears_up(world, cache, new):
+    kill(world, ["unload", "stage", "commit"], new, cache)
+    assert world.ids(cache) == [1, 2, 3]
     assert len(world.staging_tables("redshift")) == 1
     assert world.objects()
     world.load(new, cache)
     assert (world.ids(cache), world.objects(), world.staging_tables("redshift")) == ([7, 8], [], [])
+
+
+def test_the_credential_of_a_killed_run_is_dropped_with_its_files(world):
+    """The superseded run stands for a killed one, and its credential is made here."""
+    source, cache = world.numbers("adw", 1), world.name("redshift")
+    keyed = {
+        "warehouses": {"adw": world.warehouses["adw"] | {"credential": None}},
+        "secrets": {"adw": world.secret_values["adw"] | world.secret_values["aws"]},
+    }
+
+    def leave_credential_and_load_again():
+        run = re.search(r"lakegauge-(\w+)", world.objects()[0])[1]
+        arguments = f"credential_name => 'LAKEGAUGE_{run}', username => 'key', password => 'secret'"
+        world.run(source, f"BEGIN DBMS_CLOUD.CREATE_CREDENTIAL({arguments}); END;")
+        world.load(source, cache, **keyed)
+
+    with pytest.raises(SupersededError):
+        world.load(source, cache, progress=at("stage", leave_credential_and_load_again), **keyed)
+    assert world.rows("adw.", "SELECT credential_name FROM user_credentials") == [("STAGING",)]
+
+
+@pytest.mark.parametrize("engine", ["redshift", "duckdb"])
+def test_a_first_load_that_fails_at_its_commit_leaves_no_table(world, engine):
+    """The filter selects the row in the source, but not in the cache."""
+    source, cache = world.table("duckdb", "v VARCHAR COLLATE NOCASE", "'A'"), world.name(engine)
+    with pytest.raises(CacheError, match="means something else"):
+        world.load(source, cache, mode="replace_where", where="v = 'a'")
+    with pytest.raises(LakegaugeError, match="does not exist"):
+        world.rows(cache)
 
 
 def test_a_connection_cut_inside_the_transaction_changes_nothing(world, old, new):
@@ -159,8 +198,7 @@ def test_a_slice_that_another_slice_overtook_is_still_owed(world, old):
     assert not isinstance(refused.value, SupersededError)
 
 
-def test_a_change_of_columns_that_a_view_forbids_changes_nothing(world, filled):
-    cache = filled()
+def test_a_change_of_columns_that_a_view_forbids_changes_nothing(world, cache):
     world.run(cache, "CREATE VIEW cache.dependent AS SELECT id FROM {t}")
     with pytest.raises(LakegaugeError, match="depend"):
         world.load(world.table("redshift", "id VARCHAR(9)", "'a'"), cache, change_columns=True)
@@ -176,7 +214,7 @@ def test_an_append_is_done_once_for_each_id(world, new):
 
 def test_an_append_killed_after_its_commit_is_not_doubled_by_a_retry(world):
     source, cache = world.numbers("redshift", 1, 2), world.name("redshift")
-    kill(world, "clean up", source, cache, mode="append")
+    kill(world, ["clean up"], source, cache, mode="append")
     assert world.load(source, cache, mode="append").repeated
     assert (world.ids(cache), world.objects()) == ([1, 2], [])
     world.load(source, cache, mode="append")  # that one was told of, so this one is meant
@@ -198,12 +236,12 @@ def test_new_rows_are_never_taken_for_such_a_retry(world):
     ("source", "target"), [("redshift", "adw"), ("snowflake", "redshift"), ("adw", "duckdb")]
 )
 @pytest.mark.parametrize("lost", [1, 2])
-def test_a_file_that_goes_missing_fails_the_load(world, filled, source, target, lost):
+def test_a_file_that_goes_missing_fails_the_load(world, kept, source, target, lost):
     def lose():
         for key in world.objects()[:lost]:
             world.aws.client("s3").delete_object(Bucket=BUCKET, Key=key)
 
-    cache = filled(target)
+    cache = kept[target]
     with pytest.raises(LakegaugeError):
         world.load(world.numbers(source, 7, 8), cache, allow_empty=True, progress=at("stage", lose))
     assert world.ids(cache) == [1, 2, 3]
@@ -212,7 +250,7 @@ def test_a_file_that_goes_missing_fails_the_load(world, filled, source, target, 
 @pytest.mark.parametrize(
     ("column", "message"), [("c1", r"id \(2 sent, 0 arrived\)"), ("c0", "without their values")]
 )
-def test_values_that_turn_to_null_on_the_way_fail_the_load(world, filled, new, column, message):
+def test_values_that_turn_to_null_on_the_way_fail_the_load(world, kept, new, column, message):
     """The files are spoiled in S3, so that Snowflake's load by name fills a column with NULLs."""
 
     def rename_column():
@@ -222,15 +260,15 @@ def test_values_that_turn_to_null_on_the_way_fail_the_load(world, filled, new, c
             pq.write_table(table.rename_columns({column: "other"}), sink := io.BytesIO())
             s3.put_object(Bucket=BUCKET, Key=key, Body=sink.getvalue())
 
-    cache = filled("snowflake")
+    cache = kept["snowflake"]
     with pytest.raises(CacheError, match=message):
         world.load(new, cache, progress=at("stage", rename_column))
     assert world.ids(cache) == [1, 2, 3]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_an_audit_sees_real_names_and_types_and_holds_bad_rows_back(world, filled, engine):
-    cache = filled(engine)
+def test_an_audit_sees_real_names_and_types_and_holds_bad_rows_back(world, kept, engine):
+    cache = kept[engine]
     with pytest.raises(AuditError, match=r"(?i)\bid\b") as held:
         world.load(world.numbers("redshift", 7, 4242), cache, audit=AUDIT)
     assert held.value.verdict.status == "failed"
@@ -238,17 +276,16 @@ def test_an_audit_sees_real_names_and_types_and_holds_bad_rows_back(world, fille
     assert world.ids(cache) == [1, 2, 3]
 
 
-def test_an_audit_that_cannot_be_evaluated_holds_them_back_too(world, filled, new):
-    cache = filled()
+def test_an_audit_that_cannot_be_evaluated_holds_them_back_too(world, cache, new):
     with pytest.raises(LakegaugeError, match="amount"):
         world.load(new, cache, audit={"checks": [{"column": "amount", "between": [1, 9]}]})
     assert world.ids(cache) == [1, 2, 3]
 
 
-def test_a_ledger_from_a_newer_release_is_left_alone(world, filled, new):
-    cache = filled("duckdb")
+def test_a_ledger_from_a_newer_release_is_left_alone(world, cache, new):
     world.run(
-        cache, f"UPDATE lakegauge_loads SET format_version = 2 WHERE cache_table = '{cache.split('.')[-1]}'"
+        cache,
+        f"UPDATE cache.lakegauge_loads SET format_version = 2 WHERE cache_table = '{cache.split('.')[-1]}'",
     )
     with pytest.raises(FormatError, match="newer lakegauge"):
         world.load(new, cache)

@@ -1,30 +1,27 @@
 """`lakegauge cache load`, as typed."""
 
 import json
-import os
-import subprocess
 import sys
+from subprocess import CompletedProcess
 
 import pytest
 
+from lakegauge.cli import main
+
 
 @pytest.fixture
-def command(world, tmp_path):
-    secrets = {
-        f"LAKEGAUGE_{owner}_{key}".upper(): value
-        for owner, values in world.secret_values.items()
-        for key, value in values.items()
-    }
+def command(world, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for owner, values in world.secret_values.items():
+        for key, value in values.items():
+            monkeypatch.setenv(f"LAKEGAUGE_{owner}_{key}".upper(), value)
 
     def command(document, *words):
         (tmp_path / "spec.yaml").write_text(json.dumps(document))
-        return subprocess.run(
-            [sys.executable, "-m", "lakegauge", *words, "--spec", "spec.yaml"],
-            cwd=tmp_path,
-            env=os.environ | secrets,
-            capture_output=True,
-            text=True,
-        )
+        monkeypatch.setattr(sys, "argv", ["lakegauge", *words, "--spec", "spec.yaml"])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return CompletedProcess(words, ended.value.code or 0, *capsys.readouterr())
 
     return command
 

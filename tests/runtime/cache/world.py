@@ -11,7 +11,7 @@ from lakegauge.warehouses import open_warehouse
 from lakegauge_sandbox import dbms_cloud
 from lakegauge_sandbox import snowflake as snowflake_account
 from lakegauge_sandbox.adw import AdwStandIn
-from lakegauge_sandbox.aws import AwsStandIn
+from lakegauge_sandbox.aws import REGION, AwsStandIn
 from lakegauge_sandbox.given_secrets import GivenSecrets
 from lakegauge_sandbox.redshift import RedshiftStandIn
 
@@ -71,7 +71,8 @@ class World:
         return self.table(engine, "id DECIMAL(9, 0)", *ids)
 
     def document(self, source, target, warehouses=None, **keys):
-        cache = {"source": source, "target": target, "bucket": BUCKET, **keys}
+        near = {} if "bucket" in keys else {"bucket": BUCKET, "region": REGION}
+        cache = {"source": source, "target": target, **near, **keys}
         return {"warehouses": self.warehouses | (warehouses or {}), "caches": {"c": cache}}
 
     def load(self, source, target, *, progress=None, load_id=None, secrets=None, **keys):
