@@ -125,6 +125,16 @@ def test_a_counter_may_neither_change_its_unit_nor_get_stuck():
     assert "x values" in titles(lakegauge.check(profile_of(x=load(10).clip(load(10)[75])), history=history))
 
 
+@pytest.mark.parametrize("peaks", [[0] * 14, [0, 0, 0.01, 0, 1.2, 0, 0.3] * 2, [1, 30, 0.1, 9, 60] * 3])
+def test_one_sentinel_is_caught_in_a_column_that_is_flat_or_erratic(peaks):
+    def load(peak):
+        return profile_of(x=[0.0] * 60 + [peak])
+
+    history = [load(peak) for peak in peaks]
+    assert lakegauge.check(load(max(peaks) * 3 + 1), history=history).findings == []
+    assert titles(lakegauge.check(load(-9_999), history=history)) == ["x range"]
+
+
 def test_the_figure_in_a_load_of_one_row_is_watched():
     history = [profile_of(rate=[500.0 + day * 7 % 5]) for day in range(20)]
     statuses = [lakegauge.check(profile_of(rate=[rate]), history=history).status for rate in (504.0, 900.0)]

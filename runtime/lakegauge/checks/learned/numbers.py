@@ -1,7 +1,7 @@
 """The signs of a column of numbers or times: its range and its scale."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from statistics import median
 from typing import NamedTuple
 
@@ -80,15 +80,17 @@ def number_signs(columns: Series[Column], *, moves_on: bool) -> Iterator[Sign]:
     negatives = bulks.map(lambda it: share(it.negatives, it.rows))
     yield share_sign("range", "{} are negative", negatives, RARE_EVENT, may_fall=True)
     tail = median(bulk.tail for bulk in past)  # the heavier it is, the further a new record may lie
-    widths = bulks.map(lambda it: size(it.width + slack, it.rows**-0.5 + 0.3 * tail, it.rows))
-    less_slack = Scale(lambda value: max(SIZE.natural(value) - slack, 0), SIZE.written)
-    yield Sign("range", "the values span {}", widths, less_slack, math.log(3), may_fall=True)
+    yield _span_sign(bulks, slack, lambda it: it.rows**-0.5 + 0.3 * tail)
+    # However erratic the span has been, one that dwarfs its record is news.
+    record = max(bulk.width for bulk in past) or magnitude or 1
+    is_mostly_flat = not median(bulk.width for bulk in past)  # as rain is, whose record says little
+    leeway = 100 if is_mostly_flat else 10 * math.exp(min(tail, 20))
+    yield _span_sign(bulks, slack + leeway * record, lambda it: 0)
 
     usual = median(bulk.spread for bulk in past)
     if moves_on:
         orders = bulks.map(lambda it: size(abs(it.centre) + _SMALL, 0, it.rows))
-        less_small = Scale(lambda value: max(SIZE.natural(value) - _SMALL, 0), SIZE.written)
-        yield Sign("scale", "the typical size is {}", orders, less_small, math.log(10))
+        yield Sign("scale", "the typical size is {}", orders, _padded(_SMALL), math.log(10))
     else:
         # A tail that grows drags the centre along, and is for the spread's own sign to judge.
         least = 0.5 * usual + 1.5 * max(now.spread - usual, 0) or 0.01 * magnitude
@@ -99,3 +101,13 @@ def number_signs(columns: Series[Column], *, moves_on: bool) -> Iterator[Sign]:
     if not moves_on or usual:  # a stamp, such as a weekday, may well be zero throughout
         zeros = columns.map(lambda column: share(column.zeros or 0, column.finite))
         yield share_sign("values", "{} are zero", zeros, CHANGE_OF_MIX, may_fall=True)
+
+
+def _span_sign(bulks: Series[_Bulk], slack: float, noise: Callable[[_Bulk], float]) -> Sign:
+    widths = bulks.map(lambda it: size(it.width + slack, noise(it), it.rows))
+    return Sign("range", "the values span {}", widths, _padded(slack), math.log(3), may_fall=True)
+
+
+def _padded(slack: float) -> Scale:
+    """Of sizes to which some slack was added, so that small ones count as alike."""
+    return Scale(lambda value: max(SIZE.natural(value) - slack, 0), SIZE.written)
