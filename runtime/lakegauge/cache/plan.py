@@ -108,6 +108,7 @@ def make_plan(
     cache: Cache, source: Mover, reading: Session, table: Table, writing: Session, place: Place
 ) -> Plan:
     _check_file_size(source, place)
+    _check_apart(cache, table, writing)
     query = source_query(cache, source)
     layout = lay_out(
         source, table.mover, source.columns(reading, query), table.columns(writing), cache.accept_losses
@@ -125,6 +126,14 @@ def _check_file_size(source: Mover, place: Place) -> None:
     least, most = source.file_sizes
     if place.max_file_size is not None and not least <= place.max_file_size <= most:
         raise SpecError(f"max_file_size: {source.spec.kind} takes from {least:,} to {most:,} MB.")
+
+
+def _check_apart(cache: Cache, table: Table, session: Session) -> None:
+    """A table that was loaded from itself would lose the rows that the filter leaves out."""
+    if not cache.source or cache.source_warehouse != cache.target_warehouse:
+        return
+    if Table.named(table.mover, cache.source).is_same_as(table, session):
+        raise SpecError(f"{cache.source} and {cache.target} are the same table. Give another target.")
 
 
 def _check_changes(cache: Cache, layout: Layout) -> None:

@@ -55,9 +55,7 @@ class Route:
 
     @property
     def table(self) -> Table:
-        return Table(
-            self.target, tuple(self.target.warehouse.dialect.parts(self.cache.target.partition(".")[2]))
-        )
+        return Table.named(self.target, self.cache.target)
 
     def plan(self, writing: Session) -> Plan:
         cache, bucket = self.cache, self.bucket

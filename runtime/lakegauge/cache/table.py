@@ -15,11 +15,24 @@ class Table:
     mover: Mover
     parts: tuple[str, ...]
 
+    @classmethod
+    def named(cls, mover: Mover, name: str) -> Self:
+        """As a spec names it, after its warehouse."""
+        return cls(mover, tuple(mover.warehouse.dialect.parts(name.partition(".")[2])))
+
     def __str__(self) -> str:
         return self.mover.quote(*self.parts)
 
     def beside(self, name: str) -> Self:
         return type(self)(self.mover, (*self.parts[:-1], self.mover.warehouse.dialect.fold(name)))
+
+    def is_same_as(self, other: Self, session: Session) -> bool:
+        """However each is spelled, and whichever leaves out its database or schema."""
+        if self._folded(self.parts[-1:]) != self._folded(other.parts[-1:]):
+            return False
+        [defaults] = session.rows(self.mover.whereabouts)
+        mine, theirs = ([*defaults[: 3 - len(table.parts)], *table.parts] for table in (self, other))
+        return self._folded(mine) == self._folded(theirs)
 
     def columns(self, session: Session) -> list[Column] | None:
         """None if there is no such table. Asking ends the session's transaction."""
@@ -59,6 +72,9 @@ class Table:
             session.rollback()
             if error.code != self.mover.missing_table_code:
                 raise
+
+    def _folded(self, names: Iterable[object]) -> list[str]:
+        return [str(name).lower() if self.mover.ignores_case else str(name) for name in names]
 
 
 def aggregates(session: Session, expressions: Sequence[str], rows: str) -> list[Any]:

@@ -84,7 +84,7 @@ class Cache(Model):
             raise ValueError("query and warehouse go together.")
         if self.mode == "replace_where" and not self.where:
             raise ValueError("mode replace_where needs a where, which says what is replaced.")
-        if self.source and _plainly(self.source) == _plainly(self.target):
+        if self.source == self.target:
             raise ValueError("the source and the target are the same table.")
         if self.audit and (not isinstance(self.audit, Monitor) or self.audit.window):
             raise ValueError("an audit judges all the new rows at once: give a plain monitor with no window.")
@@ -105,7 +105,3 @@ class Cache(Model):
             "source" if self.source else "warehouse": self.source_warehouse,
             "target": self.target_warehouse,
         }
-
-
-def _plainly(table: str) -> str:
-    return table.replace('"', "").casefold()

@@ -46,6 +46,22 @@ def test_an_append_of_no_rows_changes_nothing(world, five):
     assert world.ids(cache) == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_table_is_never_loaded_from_itself_under_another_spelling(world, engine):
+    table = world.table(engine, "id DECIMAL(9, 0)", 1, 2)
+    name = table.split(".")[-1].upper()
+    alias = f"{engine}.mart.CACHE.{name}" if engine == "redshift" else f"{engine}.{name}"
+    with pytest.raises(SpecError, match="the same table"):
+        world.load(table, alias, where="id = 1", adopt=True)
+    assert world.ids(table) == [1, 2]
+
+
+def test_a_cache_may_have_its_sources_name_in_another_schema(world, five):
+    world.run(five, "CREATE SCHEMA other")
+    world.load(five, cache := five.replace(".cache.", ".other."))
+    assert world.ids(cache) == [1, 2, 3, 4, 5]
+
+
 def test_a_strangers_table_is_taken_over_only_when_asked(world, five):
     cache = world.numbers("redshift", 9)
     with pytest.raises(CacheError, match="adopt: true"):
@@ -170,7 +186,6 @@ def test_the_arguments_may_come_in_the_procedures_order(world, five):
     ("arguments", "message"),
     [
         ({"view_name": None}, "needs data_source_name, view_name"),
-        ({"cache": 'redshift.S."v"'}, "the same table"),
         ({"view_name": "v"}, "view_name has no database"),
         ({"view_name": '"a.b"'}, "view_name has no database"),
         ({"view_name": "s.v; DROP TABLE t"}, "double quotes"),

@@ -159,6 +159,17 @@ def test_what_just_fits_is_no_loss(world, source, type_, value, target, expected
     assert world.rows(cache) == [(expected,)]
 
 
+def test_a_narrow_column_of_the_users_own_cuts_nothing(world):
+    source, cache = (
+        world.table("redshift", "v TEXT", "'a,b'", "'ab  '"),
+        world.table("redshift", "v VARCHAR(3)"),
+    )
+    with pytest.raises(CacheError, match="v has values that are too long"):
+        world.load(source, cache)
+    world.load(source, cache, bucket=FAR_BUCKET, accept_losses={"v": ["too_long"]})
+    assert world.ids(cache) == ["a,b", None]
+
+
 def test_duckdb_keeps_its_own_nanoseconds(world):
     table, cache = (
         world.table("duckdb", "v TIMESTAMP_NS", "'2021-04-08 14:36:53.388976123'"),

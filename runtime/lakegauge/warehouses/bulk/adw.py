@@ -80,6 +80,7 @@ class AdwMover(Mover):
     substring = "SUBSTR"
     short_text = "VARCHAR2(64)"
     no_table = " FROM DUAL"
+    whereabouts = "SELECT NULL AS db, USER AS owner FROM DUAL"
     create_table = "CREATE TABLE {table} ({columns})"
     drop_table = "DROP TABLE {table} PURGE"
     lock = "LOCK TABLE {table} IN EXCLUSIVE MODE"

@@ -39,6 +39,8 @@ class Column:
     unbounded: bool = False
     """Whether values may go beyond that precision and scale, as those of Oracle's bare NUMBER do."""
     is_lob: bool = False
+    width: int | None = None
+    """The bytes that a VARCHAR holds, where it would cut trailing spaces to make a value fit."""
     offsets: bool = False
     """Whether each value remembers its offset from UTC."""
     years: tuple[int, int] = (1, 9999)

@@ -65,6 +65,7 @@ class Mover(ABC):
     short_text: ClassVar[str] = "VARCHAR(64)"
     no_table: ClassVar[str] = ""
     """What ends a SELECT of constants."""
+    whereabouts: ClassVar[str] = "SELECT CURRENT_DATABASE(), CURRENT_SCHEMA()"
     create_table: ClassVar[str] = "CREATE TABLE IF NOT EXISTS {table} ({columns})"
     create_staging: ClassVar[str] = "CREATE TABLE {table} ({columns})"
     drop_table: ClassVar[str] = "DROP TABLE {table}"

@@ -143,6 +143,8 @@ class RedshiftMover(Mover):
     def _column(self, found: Described) -> Column:
         if found.type == "NUMERIC":
             return Column(found.name, Kind.DECIMAL, found.precision, found.scale)
+        if found.type in ("VARCHAR", "STRING") and not found.precision:  # the width is told as a scale
+            return Column(found.name, Kind.TEXT, width=found.scale)
         if found.type not in _COLUMNS:
             raise self.refuse_type(found.name, found.type)
         return replace(_COLUMNS[found.type], name=found.name)

@@ -144,6 +144,9 @@ class Wire:
         size = self.source.byte_length.format(text=self._fitted(lane))
         if unencoded := self.source.size_unencoded(lane.sent, self._value(lane)):
             size = f"CASE WHEN {unencoded} > {limit} THEN {limit + 1} ELSE {size} END"
+        if lane.stored.width and lane.stored.width < limit:
+            unescaped = self.source.byte_length.format(text=self._text(lane))
+            return f"CASE WHEN {size} > {limit} THEN {limit} ELSE {unescaped} END > {lane.stored.width}"
         return f"{size} > {limit}"
 
     def _value(self, lane: Lane) -> str:
