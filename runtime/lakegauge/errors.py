@@ -20,6 +20,15 @@ class FormatError(LakegaugeError):
     """A stored profile, record or manifest is damaged, or newer than this release."""
 
 
+def safe_message(error: Exception) -> str | None:
+    """None for a library's error, whose own text may quote a secret or a row."""
+    if isinstance(error, LakegaugeError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return None
+
+
 def did_you_mean(wrong: str, known: Iterable[str], most: int = 1) -> str:
     """A sentence to append to a message, or nothing if no known name is close."""
     by_lower_case = {name.lower(): name for name in known}

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lakegauge.errors import LakegaugeError
+from lakegauge.errors import safe_message
 
 CHECK_FAILED = 1
 COULD_NOT_RUN = 2
@@ -36,9 +36,6 @@ def run(app: typer.Typer, name: str) -> None:
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, LakegaugeError):
-        return str(error)
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
-    # A library's own text may quote a secret or a row.
+    if (message := safe_message(error)) is not None:
+        return message
     return f"An unexpected {type(error).__name__} stopped this. Set LAKEGAUGE_DEBUG=1 to see where."

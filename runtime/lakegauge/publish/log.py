@@ -4,7 +4,7 @@ import json
 import logging
 from traceback import walk_tb
 
-from lakegauge.errors import LakegaugeError
+from lakegauge.errors import safe_message
 
 OUTCOMES = logging.getLogger("lakegauge.outcomes")
 
@@ -14,11 +14,9 @@ def log(outcome: str, **facts: object) -> None:
 
 
 def explain(error: Exception) -> str:
-    """A library's own text may quote a secret or a row, so only its place is told."""
-    if isinstance(error, LakegaugeError):
-        return str(error)
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
+    """Of an error whose text is not safe, only the place is told."""
+    if (message := safe_message(error)) is not None:
+        return message
     *_, (frame, line) = walk_tb(error.__traceback__)
     return (
         f"An unexpected {type(error).__name__} was raised in {frame.f_globals.get('__name__')}, line {line}."
