@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
@@ -30,6 +30,15 @@ class DeadlineError(SourceError):
 
     def __init__(self, message: str = "The read ran out of time. Read less at once, with a window.") -> None:
         super().__init__(message)
+
+
+class Described(NamedTuple):
+    """A query's column, under the database's own name for its type."""
+
+    name: str
+    type: str
+    precision: int
+    scale: int
 
 
 class Session(ABC):

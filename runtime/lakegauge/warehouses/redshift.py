@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -14,7 +14,7 @@ from lakegauge.cloud.aws import keep_out_of_debug_logs
 from lakegauge.cloud.secrets import Secrets
 from lakegauge.extras import needs_extra
 from lakegauge.spec.warehouses import RedshiftWarehouse
-from lakegauge.warehouses.contract import BATCH_ROWS, Binds, Session, Warehouse, WarehouseError
+from lakegauge.warehouses.contract import BATCH_ROWS, Binds, Described, Session, Warehouse, WarehouseError
 from lakegauge.warehouses.dialect import Dialect
 
 with needs_extra("aws"):
@@ -75,13 +75,6 @@ class Redshift(Warehouse):
         connection._usock.settimeout(None)  # the driver would end every long statement at the login's limit
         connection.redshift_types[RedshiftOID.VARBYTE] = (FC_TEXT, text_recv)  # hex, in either protocol
         return RedshiftSession(self, connection)
-
-
-class Described(NamedTuple):
-    name: str
-    type: str
-    precision: int
-    scale: int
 
 
 class RedshiftSession(Session):

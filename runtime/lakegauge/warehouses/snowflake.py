@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -13,7 +13,7 @@ from lakegauge.cloud.aws import keep_out_of_debug_logs
 from lakegauge.cloud.secrets import Secrets
 from lakegauge.extras import needs_extra
 from lakegauge.spec.warehouses import SnowflakeWarehouse
-from lakegauge.warehouses.contract import BATCH_ROWS, Binds, Session, Warehouse, WarehouseError
+from lakegauge.warehouses.contract import BATCH_ROWS, Binds, Described, Session, Warehouse, WarehouseError
 from lakegauge.warehouses.dialect import Dialect
 
 with needs_extra("snowflake"):
@@ -90,13 +90,6 @@ class Snowflake(Warehouse):
             return {"password": password.decode()}
         places = (self.secrets.where(self.name, key) for key in ("private_key", "password"))
         raise WarehouseError(f"Warehouse {self.name!r} has no key or password. Give {' or '.join(places)}.")
-
-
-class Described(NamedTuple):
-    name: str
-    type: str
-    precision: int
-    scale: int
 
 
 class SnowflakeSession(Session):

@@ -9,7 +9,8 @@ from typing import ClassVar
 from lakegauge.spec.warehouses import RedshiftWarehouse
 from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, SINGLE_BITS, Column, Kind
 from lakegauge.warehouses.bulk.mover import Mover, Place, Statement
-from lakegauge.warehouses.redshift import Described, RedshiftSession
+from lakegauge.warehouses.contract import Described
+from lakegauge.warehouses.redshift import RedshiftSession
 
 _COLUMNS = {
     "BOOLEAN": Column("", Kind.BOOLEAN),

@@ -8,7 +8,8 @@ from lakegauge.errors import SpecError
 from lakegauge.spec.warehouses import SnowflakeWarehouse
 from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, Column, Kind, at_full_width, exact_number
 from lakegauge.warehouses.bulk.mover import Mover, Place, Statement
-from lakegauge.warehouses.snowflake import Described, SnowflakeSession
+from lakegauge.warehouses.contract import Described
+from lakegauge.warehouses.snowflake import SnowflakeSession
 
 _KINDS = {
     "BOOLEAN": Kind.BOOLEAN,
