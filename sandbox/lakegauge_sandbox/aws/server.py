@@ -86,9 +86,6 @@ class AwsStandIn:
         if name not in self._buckets:
             s3_backends[ACCOUNT]["aws"].create_bucket(name, region)
 
-    def region_of(self, bucket: str) -> str | None:
-        return self._buckets[bucket].region_name if bucket in self._buckets else None
-
     def add_user(self, name: str, statements: Sequence[Statement]) -> AwsKeys:
         iam = self.client("iam")
         iam.create_user(UserName=name)
