@@ -57,7 +57,8 @@ def with_conditions(
             return read(scan, faults)
 
     def try_alone(condition: Condition) -> None:
-        reader.derived(lambda rows: rows.select(f"SUM({check_sql.truth(condition.sql)}) AS lg_sum")).table()
+        flagged = reader.derived(lambda rows: check_sql.flagged(rows, {"lg_flag": condition.sql}))
+        flagged.derived(lambda rows: rows.select('SUM("lg_flag") AS lg_sum')).table()
 
     try:
         return attempt({})

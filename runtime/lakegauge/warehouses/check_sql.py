@@ -14,18 +14,24 @@ def truth(condition: str) -> str:
 
 def flagged(rows: Query, conditions: Mapping[str, str]) -> Query:
     """With a further column for each condition, under its key."""
-    flags = (f"{truth(sql)} AS {rows.dialect.quote(name)}" for name, sql in conditions.items())
+    flags = [f"{truth(sql)} AS {rows.dialect.quote(name)}" for name, sql in conditions.items()]
+    for flag in flags:
+        _require_confined(rows, f"SELECT {flag}")
     return rows.select(", ".join(["q.*", *flags]))
 
 
 def filtered(rows: Query, condition: str | None) -> Query:
-    return rows if condition is None else rows.select("*", f"WHERE ({condition}\n)")
+    if condition is None:
+        return rows
+    _require_confined(rows, f"SELECT 1 WHERE ({condition}\n)")
+    return rows.select("*", f"WHERE ({condition}\n)")
 
 
 def over(rows: Query, sql: str) -> Query:
     """A user's query, with these rows for each `{source}`. A CTE would not do: Oracle cannot nest them."""
     from sqlglot import exp
 
+    _require_confined(rows, sql.replace(SOURCE, STAND_IN))
     names = parse(sql, is_query=True, dialect=rows.dialect.name).find_all(exp.Identifier)
     for name in sorted((it for it in names if it.name == STAND_IN), key=lambda it: -it.meta["start"]):
         text, start = STAND_IN, name.meta["start"]
@@ -33,3 +39,9 @@ def over(rows: Query, sql: str) -> Query:
             text = rows.dialect.subquery(rows.sql) + ("" if name.parent.alias else f" {STAND_IN}")
         sql = sql[:start] + text + sql[start + len(SOURCE) :]
     return replace(rows, sql=sql)
+
+
+def _require_confined(rows: Query, sql: str) -> None:
+    """Only the check's own SQL is held to this. Its source may be any query, as it may be any path."""
+    if require := rows.dialect.require_confined:
+        require(rows.dialect.with_placeholders(sql, rows.binds, lambda _: "NULL")[0])

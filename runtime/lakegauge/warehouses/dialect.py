@@ -32,6 +32,8 @@ class Dialect:
     own_literal: str | None = None
     """A pattern for string literals of a form that sqlglot does not know."""
     expressions: Expressions = field(default_factory=Expressions)
+    require_confined: Callable[[str], None] | None = None
+    """Refuses a query that would read files, in a database whose grants do not forbid that."""
 
     def quote(self, name: str) -> str:
         """An exact name, which stays a name whatever it holds."""

@@ -38,6 +38,7 @@ _SENT_AS = {
     "TIMESTAMP_NS": ("TIMESTAMP(9)", tns.TNS_TYPE_TIMESTAMP, 11),
     "TIMESTAMP_MS": ("TIMESTAMP(9)", tns.TNS_TYPE_TIMESTAMP, 11),
     "TIMESTAMP_S": ("DATE", tns.TNS_TYPE_DATE, 7),
+    "CHAR": ("CHAR", tns.TNS_TYPE_CHAR, 2000),  # but nothing pads what is stored in it
     "CLOB": ("CLOB", tns.TNS_TYPE_CLOB, 4000),
     EXTENDED: ("VARCHAR2", tns.TNS_TYPE_VARCHAR, 32767),
 }

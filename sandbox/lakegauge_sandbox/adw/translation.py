@@ -35,7 +35,7 @@ class Statement:
     tables: dict[TableName, list[str]] = field(default_factory=dict)
     """The columns of each table that it names."""
     text_types: dict[str, str] = field(default_factory=dict)
-    """DuckDB has one type of text, so a column of long text says what it is in its comment."""
+    """DuckDB has one type of text, so a column of long or fixed text says what it is in its comment."""
 
     @property
     def is_query(self) -> bool:
@@ -115,7 +115,7 @@ def _look_up(
         raise OracleError(1031, "insufficient privileges")
     statement.tables[name] = list(columns)
     statement.text_types |= {
-        name: comment for name, comment in columns.items() if comment in ("CLOB", EXTENDED)
+        name: comment for name, comment in columns.items() if comment in ("CHAR", "CLOB", EXTENDED)
     }
 
 
@@ -135,16 +135,17 @@ def _register_view(name: str, session: SessionState, cursor: duckdb.DuckDBPyConn
 
 
 def _define_columns(tree: exp.Expr, target: TableName | None) -> list[str]:
-    """Give text columns their limits. Returns the statements that mark those of long text."""
+    """Give text columns their limits. Returns the statements that mark those of long or fixed text."""
     if isinstance(tree, exp.Drop):
         tree.set("purge", False)
     sequels = []
     for column in tree.find_all(exp.ColumnDef):
         kind = column.args["kind"]
         is_extended = kind.is_type("varchar") and kind.expressions and int(kind.expressions[0].name) > 4000
-        if target and (kind.is_type("text") or is_extended):
+        if target and (kind.is_type("text", "char") or is_extended):
+            comment = EXTENDED if is_extended else "CHAR" if kind.is_type("char") else "CLOB"
             marked = exp.column(column.name, target[1], target[0], quoted=True)
-            sequels.append(f"COMMENT ON COLUMN {marked.sql()} IS '{EXTENDED if is_extended else 'CLOB'}'")
+            sequels.append(f"COMMENT ON COLUMN {marked.sql()} IS '{comment}'")
         if kind.is_type("varchar") and kind.expressions and isinstance(tree, exp.Create):
             limit = kind.expressions[0]
             measure = "length" if limit.text("expression").upper() == "CHAR" else "strlen"

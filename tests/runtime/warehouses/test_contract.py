@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 import pyarrow as pa
 import pytest
 
+import lakegauge
 from lakegauge.deadline import ThreadPool, time_limit
 from lakegauge.errors import DeadlineError, SpecError, WarehouseError
 from lakegauge.readers import QueryReader
@@ -269,3 +270,20 @@ def test_snowflake_runs_a_partitioned_query_once(snowflake):
     reader = QueryReader.of_table(snowflake.warehouse(), "costly", partition_by="n", partitions=3)
     assert columns(reader) == [[1, 2, 3]]
     assert sum("COSTLY" in sql for sql in snowflake.queries) == 1
+
+
+@pytest.mark.parametrize("engine", ["native", "warehouse"])
+@pytest.mark.parametrize("warehouse", ["adw", "postgres", "redshift"], indirect=True)
+def test_padding_is_no_part_of_a_value(warehouse, table, engine):
+    name = table("code CHAR(5), word VARCHAR(5)", "'US   ', 'US'", "' US  ', 'US '", "'USA  ', 'USA'")
+    checks = [
+        {"column": "code", "values_in": ["US", "USA"]},
+        {"column": "code", "matches": " ?[A-Z]{2,3}"},
+        {"column": "word", "values_in": ["US", "USA"]},
+    ]
+
+    verdict = lakegauge.check(QueryReader.of_table(warehouse, name), checks, engine=engine)
+
+    assert [it.rows or 0 for it in verdict.results[:3]] == [1, 0, 1]
+    lengths = next(iter(verdict.profile.columns.values())).lengths
+    assert (lengths.min, lengths.max) == (2, 3)

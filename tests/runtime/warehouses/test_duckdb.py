@@ -1,6 +1,7 @@
 import duckdb
 import pytest
 
+import lakegauge
 from lakegauge.deadline import time_limit
 from lakegauge.errors import DeadlineError, SpecError, WarehouseError
 from lakegauge.readers import QueryReader, open_reader
@@ -68,3 +69,32 @@ def test_a_wrong_key_is_refused(lake, key, message):
         QueryReader.of_table(lake, "numbers", partition_by=key).open(),
     ):
         pass
+
+
+@pytest.mark.parametrize("engine", ["native", "warehouse"])
+def test_a_check_reads_files_only_through_the_views_of_the_database(lake, tmp_path, monkeypatch, engine):
+    monkeypatch.chdir(tmp_path)
+    (file := tmp_path / "private.csv").write_text("n\n1\n2\n")
+    with duckdb.connect(lake.path) as own:
+        own.execute(f"CREATE VIEW offered AS FROM '{file}'")
+    refused = [
+        {"holds": f"n IN (SELECT n FROM read_csv('{file}'))"},
+        {"holds": "n IN (SELECT n FROM private.csv)"},
+        {"holds": "n IN (SELECT n FROM query('FROM private.csv'))"},
+        {"holds": "json_serialize_plan('FROM private.csv') IS NOT NULL"},
+        {"rows": {"min": 0}, "where": f"n IN (SELECT n FROM '{file}')"},
+        {"unique": "n", "where": f"n IN (SELECT n FROM '{file}')"},
+        {"failing_rows": f"SELECT content FROM {{source}}, main.READ_TEXT('{file}')", "sample": 5},
+        {"failing_rows": 'WITH "private.csv" AS (FROM "private.csv") SELECT * FROM {source}, "private.csv"'},
+    ]
+    allowed = [
+        {"holds": "n NOT IN (SELECT n FROM main.offered) AND n >= :least"},
+        {"failing_rows": "SELECT n FROM {source} JOIN offered USING (n), unnest([1, 2, 3]);"},
+    ]
+    source = QueryReader(lake, "FROM numbers, (SELECT MAX(n) AS m FROM 'private.csv')", {"least": 0})
+
+    results = lakegauge.check(source, [*allowed, *refused], engine=engine).results
+
+    assert [it.rows for it in results[:2]] == [2, 6]
+    for result in results[2 : 2 + len(refused)]:
+        assert (result.status, "a check may" in result.seen) == ("unknown", True)

@@ -59,7 +59,7 @@ class SourceColumn:
     def value(self) -> str:
         if not (self._template and self.is_comparable):
             raise NotInSqlError
-        return f"({self._template.format(self.name, width=self.declared.width)})"
+        return f"({self._template.format(self.name)})"
 
     @property
     def is_padded(self) -> bool:

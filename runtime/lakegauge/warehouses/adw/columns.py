@@ -16,9 +16,7 @@ from lakegauge.warehouses.contract import ResultColumn
 _INSTANT, _TEXT = pa.timestamp("us", "UTC"), pa.large_string()
 
 _FETCHED_AS_THEY_ARE = {
-    **dict.fromkeys(
-        ["CHAR", "NCHAR", "VARCHAR", "NVARCHAR", "LONG", "LONG_NVARCHAR", "CLOB", "NCLOB"], _TEXT
-    ),
+    **dict.fromkeys(["VARCHAR", "NVARCHAR", "LONG", "LONG_NVARCHAR", "CLOB", "NCLOB"], _TEXT),
     **dict.fromkeys(["RAW", "LONG_RAW", "BLOB"], pa.large_binary()),
     **dict.fromkeys(["INTERVAL_DS", "INTERVAL_YM"], pa.month_day_nano_interval()),
     "BINARY_DOUBLE": pa.float64(),
@@ -27,7 +25,10 @@ _FETCHED_AS_THEY_ARE = {
     "DATE": pa.timestamp("s"),
     "TIMESTAMP": pa.timestamp("us"),
 }
+UNPADDED = "COALESCE(RTRIM({0}), SUBSTR({0}, 1, 1))"
+"""Of nothing but blanks one is kept, since to Oracle empty text is null."""
 _CONVERTED_IN_SQL = {
+    **dict.fromkeys(["CHAR", "NCHAR"], (_TEXT, UNPADDED)),
     "TIMESTAMP_TZ": (_INSTANT, "SYS_EXTRACT_UTC({})"),
     "TIMESTAMP_LTZ": (_INSTANT, "SYS_EXTRACT_UTC({})"),
     "JSON": (_TEXT, "JSON_SERIALIZE({} RETURNING CLOB)"),

@@ -11,7 +11,7 @@ import oracledb
 import pyarrow as pa
 
 from lakegauge.errors import WarehouseError
-from lakegauge.warehouses.adw.columns import FetchedColumn, measures
+from lakegauge.warehouses.adw.columns import UNPADDED, FetchedColumn, measures
 from lakegauge.warehouses.contract import TEXT_LEFT_OUT, Binds, ResultColumn, Session
 from lakegauge.warehouses.dialect import Dialect
 from lakegauge.warehouses.expressions import Expressions
@@ -27,7 +27,8 @@ ORACLE = Dialect(
     expressions=Expressions(
         values={
             **dict.fromkeys([*_NUMBERS, *_TIMES, "BOOLEAN"], "{0}"),
-            **dict.fromkeys(["CHAR", "VARCHAR"], "{0} COLLATE BINARY"),
+            "VARCHAR": "{0} COLLATE BINARY",
+            "CHAR": f"{UNPADDED} COLLATE BINARY",
         },
         pads_text=True,
         double="BINARY_DOUBLE",

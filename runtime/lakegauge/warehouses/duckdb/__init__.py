@@ -15,9 +15,13 @@ from lakegauge.errors import WarehouseError
 from lakegauge.spec.warehouses import DuckdbWarehouse
 from lakegauge.warehouses.contract import TEXT_LEFT_OUT, Binds, ResultColumn, Session, Warehouse
 from lakegauge.warehouses.dialect import Dialect
+from lakegauge.warehouses.duckdb.confinement import require_confined
 from lakegauge.warehouses.expressions import Expressions
 
-_SETTINGS = "SET autoinstall_known_extensions = false; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
+_SETTINGS = """
+    SET autoinstall_known_extensions = false; SET python_enable_replacements = false;
+    SET TimeZone = 'UTC'; SET enable_progress_bar = false
+"""
 
 # These speak of the statement or the file. Any other kind of error may quote a row.
 _TELLS_NO_DATA = {"Binder", "Catalog", "Connection", "IO", "Parser", "Permission", "TransactionContext"}
@@ -42,7 +46,9 @@ _EXPRESSIONS = Expressions(
 class DuckDb(Warehouse):
     path: str
 
-    dialect = Dialect("duckdb", fold=str, ignores_case=True, expressions=_EXPRESSIONS)
+    dialect = Dialect(
+        "duckdb", fold=str, ignores_case=True, expressions=_EXPRESSIONS, require_confined=require_confined
+    )
     is_in_process = True
 
     @classmethod

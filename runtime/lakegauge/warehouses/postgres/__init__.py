@@ -53,6 +53,7 @@ _EXPRESSIONS = Expressions(
     values={
         **dict.fromkeys([*_ARROW_TYPES, "NUMERIC"], "{0}"),
         **dict.fromkeys(["TEXT", "VARCHAR"], '{0} COLLATE "C"'),
+        "BPCHAR": 'CAST({0} AS TEXT) COLLATE "C"',  # which drops the padding
     },
     other_values='CASE WHEN num_nulls({0}) = 0 THEN concat({0}) END COLLATE "C"',
     cased='{0} COLLATE "und-x-icu"',
@@ -94,6 +95,7 @@ class Postgres(DeclaredWarehouse[PostgresWarehouse]):
             connection.adapters.register_loader(known.array_oid, TextLoader)
             if known.name.upper() not in (*_ARROW_TYPES, "NUMERIC"):
                 connection.adapters.register_loader(known.oid, TextLoader)
+        connection.adapters.register_loader("bpchar", _UnpaddedLoader)
         return connection
 
     def _explain(self, error: Exception) -> tuple[str, str | None] | None:
@@ -154,6 +156,11 @@ class PostgresSession(Session):
             sql, binds, lambda name: f"${numbers.setdefault(name, len(numbers) + 1)}"
         )
         return statement, [(binds or {})[name] for name in numbers]
+
+
+class _UnpaddedLoader(psycopg.adapt.Loader):
+    def load(self, data: psycopg.abc.Buffer) -> str:
+        return str(data, "utf-8").rstrip(" ")
 
 
 def _result_column(found: psycopg.Column) -> ResultColumn:

@@ -51,8 +51,7 @@ _EXPRESSIONS = Expressions(
     values={
         **dict.fromkeys([*_ARROW_TYPES, "NUMERIC"], DISGUISED),
         **dict.fromkeys(["STRING", "VARCHAR", "TEXT"], "COLLATE({0}, 'case_sensitive')"),
-        # The driver reads the padding, which functions drop.
-        "BPCHAR": "RPAD(COLLATE({0}, 'case_sensitive'), {width})",
+        "BPCHAR": "RTRIM(COLLATE({0}, 'case_sensitive'))",
     },
     pads_text=True,
 )
@@ -64,6 +63,7 @@ _PARSERS: dict[int, Callable[[str], object]] = {
     RedshiftOID.TIMESTAMP: datetime.fromisoformat,
     RedshiftOID.TIMESTAMPTZ: datetime.fromisoformat,
     RedshiftOID.TIMETZ: str,
+    RedshiftOID.BPCHAR: lambda padded: padded.rstrip(" "),
     RedshiftOID.VARBYTE: bytes.fromhex,
 }
 
