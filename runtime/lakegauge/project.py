@@ -18,12 +18,12 @@ from lakegauge.disk import write_atomically
 from lakegauge.errors import LakegaugeError, SpecError
 from lakegauge.jobs.datasets import DatasetJob
 from lakegauge.jobs.feeds import CacheJob, LakeJob
+from lakegauge.jobs.history import DatasetHistory, PastVerdict, StoredReport
 from lakegauge.jobs.loop import Detach, Loop, Progress, Services, wall_clock
 from lakegauge.jobs.outcomes import Outcomes
 from lakegauge.jobs.overview import project_status
-from lakegauge.jobs.past import Past, PastVerdict, StoredReport
 from lakegauge.jobs.worker import run_now
-from lakegauge.publish.log import explain
+from lakegauge.log import describe_error
 from lakegauge.spec.base import parse_duration
 from lakegauge.status.current import own_status, why_late
 from lakegauge.status.history import LONGEST_HISTORY, Decision, DecisionKind
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from lakegauge.cache import LoadReport
     from lakegauge.glue import SyncReport
     from lakegauge.jobs.discovering import Discovery
-    from lakegauge.jobs.doctor import Exam
+    from lakegauge.jobs.doctor import Diagnosis
     from lakegauge.jobs.explaining import Explanation
     from lakegauge.metrics import Profile
     from lakegauge.spec.lakes import ErrorSemantics, SyncOption
@@ -96,7 +96,7 @@ class Project:
                     if not isinstance(error, LakegaugeError) and os.environ.get("LAKEGAUGE_DEBUG"):
                         raise
                     outcomes[name] = (
-                        error if isinstance(error, LakegaugeError) else LakegaugeError(explain(error))
+                        error if isinstance(error, LakegaugeError) else LakegaugeError(describe_error(error))
                     )
                 done(name, len(chosen))
         return outcomes
@@ -135,7 +135,7 @@ class Project:
     def report(self, dataset: str, window: date | None = None) -> StoredReport:
         """The report of a dataset's verdict, or of one window's: its `address` and its `html`."""
         with self._loop() as loop:
-            return Past(loop, dataset).report(window)
+            return DatasetHistory(loop, dataset).report(window)
 
     def explain(
         self, dataset: str, window: date | None = None, *, rows: str | os.PathLike[str] | None = None
@@ -149,12 +149,12 @@ class Project:
     def history(self, dataset: str, last: int = LONGEST_HISTORY) -> list[PastVerdict]:
         """The verdicts on a dataset's `last` windows or loads, oldest first."""
         with self._loop() as loop:
-            return Past(loop, dataset).verdicts(last)
+            return DatasetHistory(loop, dataset).verdicts(last)
 
     def total_profile(self, dataset: str, last: int = LONGEST_HISTORY) -> Profile:
         """The sum of the stored profiles of a dataset's `last` windows."""
         with self._loop() as loop:
-            return Past(loop, dataset).total(last)
+            return DatasetHistory(loop, dataset).total(last)
 
     def accept(
         self,
@@ -199,7 +199,9 @@ class Project:
         except (ValueError, OverflowError):
             raise SpecError("Say for how long with a unit, such as 90m, 12h or 2d.") from None
         with self._loop() as loop:
-            Past(loop, dataset).mute(replace(self._decision("muted", note, by), check=check, until=until))
+            DatasetHistory(loop, dataset).mute(
+                replace(self._decision("muted", note, by), check=check, until=until)
+            )
         return until
 
     def unmute(
@@ -207,7 +209,7 @@ class Project:
     ) -> None:
         """Let a dataset, or one check, alert again."""
         with self._loop() as loop:
-            Past(loop, dataset).mute(replace(self._decision("unmuted", note, by), check=check))
+            DatasetHistory(loop, dataset).mute(replace(self._decision("unmuted", note, by), check=check))
 
     def load_cache(self, cache: str, load_id: str | None = None) -> LoadReport:
         """Load a cache, and update the datasets after it. An append is done once for each `load_id`."""
@@ -224,12 +226,12 @@ class Project:
         with self._loop() as loop:
             return run_now(LakeJob(loop, lake, True, sync_option, error_semantics))
 
-    def doctor(self, *, alert: bool = False, retry_logins: bool = False) -> list[Exam]:
+    def doctor(self, *, alert: bool = False, retry_logins: bool = False) -> list[Diagnosis]:
         """Try each secret, connection, grant and catalog name."""
-        from lakegauge.jobs.doctor import examine
+        from lakegauge.jobs.doctor import diagnose
 
         with self._loop() as loop:
-            return examine(loop, alert=alert, retry_logins=retry_logins)
+            return diagnose(loop, alert=alert, retry_logins=retry_logins)
 
     def discover(self, where: str, *, catalog: str | None = None) -> Discovery:
         """Suggest a dataset for each table in `WAREHOUSE[.SCHEMA]` that has none. `str()` gives the YAML."""
@@ -252,7 +254,10 @@ class Project:
         by: str | None,
     ) -> list[PastVerdict]:
         with self._loop() as loop:
-            past, decision = Past(loop, dataset), self._decision("undone" if undo else kind, note, by)
+            past, decision = (
+                DatasetHistory(loop, dataset),
+                self._decision("undone" if undo else kind, note, by),
+            )
             return past.undo(kind, decision, window) if undo else past.decide(decision, window)
 
     def _decision(self, kind: DecisionKind, note: str | None, by: str | None) -> Decision:

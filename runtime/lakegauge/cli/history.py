@@ -21,7 +21,7 @@ from lakegauge.cli.tables import print_table
 from lakegauge.text import printable
 
 if TYPE_CHECKING:
-    from lakegauge.jobs.past import PastVerdict
+    from lakegauge.jobs.history import PastVerdict
     from lakegauge.status.history import Decision
 
 commands = typer.Typer()

@@ -90,14 +90,14 @@ def doctor(
     """Try each secret, connection, grant and catalog name. Each failure says how to fix it."""
     from lakegauge.cloud.clients import Clients
     from lakegauge.cloud.functions import Invoker
-    from lakegauge.jobs.doctor import Exam
+    from lakegauge.jobs.doctor import Diagnosis
 
     with open_project(spec) as project:
         if function:
             manifest = project.services.deployment.manifest
             invoker = Invoker(Clients(region=manifest.region if manifest else None), function)
             answer = invoker.ask({"doctor": True, "alert": alert, "retry_logins": retry_logins})
-            exams = [Exam(**exam) for exam in answer["exams"]]
+            exams = [Diagnosis(**exam) for exam in answer["exams"]]
         else:
             if sys.stderr.isatty():
                 project.progress = lambda subject: print(

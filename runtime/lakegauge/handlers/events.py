@@ -10,7 +10,7 @@ from typing import Any
 from lakegauge.errors import SpecError
 from lakegauge.jobs.loads import datasets_after, record_arrival, record_beginning, record_loads
 from lakegauge.jobs.loop import Loop
-from lakegauge.publish.log import log
+from lakegauge.log import log
 from lakegauge.spec import wiring
 from lakegauge.spec.datasets import Pipeline
 from lakegauge.status.loads import UNNAMED_RUN, Load, Outcome

@@ -15,9 +15,9 @@ from lakegauge.deadline import overtime, time_limit
 from lakegauge.handlers.rest import Answer, RefusedRequestError
 from lakegauge.handlers.routing import parse, route
 from lakegauge.jobs.loop import Loop, wall_clock
+from lakegauge.log import OUTCOMES, describe_error, log
 from lakegauge.project import Project
-from lakegauge.publish.log import OUTCOMES, explain, log
-from lakegauge.publish.metrics import Metric
+from lakegauge.publish.metrics import DataPoint
 from lakegauge.spec.wiring import ERROR_METRIC
 from lakegauge.store.records import Clock
 
@@ -47,7 +47,7 @@ class Function:
                 may_fail = body.pop("fail", True) is not False
                 answer = _serve(self._project.loop(self._invoker.start), body)
         except Exception as error:
-            answer = {"error": explain(error)}
+            answer = {"error": describe_error(error)}
             log("refused" if isinstance(error, RefusedRequestError) else "error", **answer)
         if "poll" in answer and not may_fail:
             answer["poll"]["fail"] = False
@@ -61,13 +61,13 @@ def _serve(loop: Loop, body: dict[str, Any]) -> Answer:
     except RefusedRequestError:
         raise
     except Exception as error:
-        loop.failures.add("call", None, explain(error))
+        loop.failures.add("call", None, describe_error(error))
     if not loop.failures:
         return answer
     # Work that failed is in its record, from where it alerts. Anything else trips the function's alarm.
     if any(failure.step != "work" for failure in loop.failures) and loop.services.monitoring:
         with loop.failures.isolated("metrics"), overtime(_ANSWERING_SECONDS / 2):
-            loop.services.monitoring.post([Metric(ERROR_METRIC, 1)])
+            loop.services.monitoring.post([DataPoint(ERROR_METRIC, 1)])
     # An alert that was not delivered waits in its outbox, and is no reason to fail a pipeline's task.
     is_task = "dataset" in answer
     told = dict.fromkeys(each.message for each in loop.failures if not (is_task and each.step == "alert"))

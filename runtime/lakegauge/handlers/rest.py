@@ -13,7 +13,7 @@ from lakegauge.deadline import seconds_left
 from lakegauge.errors import LakegaugeError, SpecError
 from lakegauge.jobs.loads import record_loads
 from lakegauge.jobs.loop import Loop
-from lakegauge.publish.log import log
+from lakegauge.log import log
 from lakegauge.spec.base import Model
 from lakegauge.spec.documents import validate
 from lakegauge.spec.properties import REFRESH, Property

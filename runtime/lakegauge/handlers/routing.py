@@ -9,7 +9,7 @@ from lakegauge.handlers.rest import Answer, RefusedRequestError, handle_rest
 from lakegauge.jobs.loop import Loop
 from lakegauge.jobs.sweep import JOB_TYPES, probe_sources, renew_profiles, sweep
 from lakegauge.jobs.worker import restart, work_on
-from lakegauge.publish.log import about_run
+from lakegauge.log import about_run
 from lakegauge.spec.base import Model
 from lakegauge.spec.documents import validate
 from lakegauge.spec.wiring import SWEEP_REQUEST
@@ -58,9 +58,9 @@ def _request(loop: Loop, body: dict[str, Any]) -> Answer:
             probe_sources(loop)
             renew_profiles(loop)
         case {"doctor": True}:
-            from lakegauge.jobs.doctor import examine
+            from lakegauge.jobs.doctor import diagnose
 
-            exams = examine(
+            exams = diagnose(
                 loop, alert=body.get("alert") is True, retry_logins=body.get("retry_logins") is True
             )
             return {"exams": [exam._asdict() for exam in exams]}

@@ -9,7 +9,7 @@ from lakegauge.checks import Verdict
 from lakegauge.deadline import seconds_left, time_limit
 from lakegauge.errors import DeadlineError, SourceError, SpecError
 from lakegauge.jobs.job import Attempt, Job
-from lakegauge.publish.log import explain
+from lakegauge.log import describe_error
 from lakegauge.spec.datasets import DEFAULT_QUIET
 from lakegauge.status.events import arrivals_settled
 from lakegauge.status.record import DatasetRecord, Lease, Probe
@@ -97,5 +97,5 @@ class DatasetJob(Job[DatasetRecord, Verdict]):
                 False, str(error), dataset.source_subject if is_down else self.loop.logins.cause_of(error)
             )
         except Exception as error:  # A secret that cannot be read says nothing about the source.
-            return Probe(None, explain(error))
+            return Probe(None, describe_error(error))
         return Probe(True)

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from lakegauge.cloud.catalog import Catalog, NotHarvestedError
 from lakegauge.errors import LakegaugeError
 from lakegauge.jobs.loop import Loop
+from lakegauge.log import describe_error
 from lakegauge.publish.channels import Channel, Webhook
-from lakegauge.publish.log import explain
-from lakegauge.publish.metrics import Metric
+from lakegauge.publish.metrics import DataPoint
 from lakegauge.status.record import Alert
 
 WALLET_NOTICE = timedelta(days=60)
@@ -21,7 +21,7 @@ _SCRATCH_KEY = "doctor.txt"
 Trial = tuple[str, Callable[[], object]]
 
 
-class Exam(NamedTuple):
+class Diagnosis(NamedTuple):
     subject: str
     status: Literal["ok", "warning", "failed"]
     advice: str = ""
@@ -31,7 +31,7 @@ class _NotYetError(LakegaugeError):
     """Nothing is broken today."""
 
 
-def examine(loop: Loop, *, alert: bool = False, retry_logins: bool = False) -> list[Exam]:
+def diagnose(loop: Loop, *, alert: bool = False, retry_logins: bool = False) -> list[Diagnosis]:
     """`alert` also sends a test alert. `retry_logins` tries credentials that a warehouse has refused."""
     for name in loop.spec.warehouses if retry_logins else ():
         loop.logins.allow_retry(name)
@@ -43,15 +43,15 @@ def examine(loop: Loop, *, alert: bool = False, retry_logins: bool = False) -> l
     return exams
 
 
-def _try(loop: Loop, subject: str, trial: Callable[[], object]) -> Exam:
+def _try(loop: Loop, subject: str, trial: Callable[[], object]) -> Diagnosis:
     loop.progress(subject)
     try:
         trial()
     except _NotYetError as notice:
-        return Exam(subject, "warning", str(notice))
+        return Diagnosis(subject, "warning", str(notice))
     except Exception as error:
-        return Exam(subject, "failed", explain(error))
-    return Exam(subject, "ok")
+        return Diagnosis(subject, "failed", describe_error(error))
+    return Diagnosis(subject, "ok")
 
 
 def _of_secrets(loop: Loop) -> Iterator[Trial]:
@@ -68,7 +68,7 @@ def _of_services(loop: Loop, alert: bool) -> Iterator[Trial]:
         partial(services.store.write, _SCRATCH_KEY, b"Written by lakegauge doctor.", "text/plain"),
     )
     if services.monitoring:
-        yield "posting metrics", partial(services.monitoring.post, [Metric("Doctor", 1)])
+        yield "posting metrics", partial(services.monitoring.post, [DataPoint("Doctor", 1)])
     for name, channel in services.channels.items() if alert else ():
         test = Alert(
             f"doctor/{loop.now():%FT%T}",

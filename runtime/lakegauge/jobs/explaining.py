@@ -4,26 +4,24 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from lakegauge.checks import Measurements, Status
 from lakegauge.checks.history import is_good
 from lakegauge.errors import SpecError
-from lakegauge.gauging import measure, measure_windows
 from lakegauge.gauging.explaining import Explained, Explainer
 from lakegauge.gauging.keys import Spill
 from lakegauge.gauging.measurer import Setup
 from lakegauge.gauging.profiling import profile
 from lakegauge.gauging.saving import is_csv, save_rows
+from lakegauge.jobs.history import DatasetHistory
 from lakegauge.jobs.loop import Loop
-from lakegauge.jobs.past import Past
-from lakegauge.jobs.sources import dataset_reader, other_source
+from lakegauge.jobs.runs import judge_for
+from lakegauge.jobs.sources import DatasetSource
 from lakegauge.metrics import Profile
 from lakegauge.spec import Monitor
 from lakegauge.status.fingerprints import fingerprint
-from lakegauge.status.verdicts import Judge
 from lakegauge.status.windows import comparable
 
 
@@ -41,47 +39,45 @@ class Explanation:
 
 
 def explain(loop: Loop, name: str, window: date | None, rows: Path | None) -> Explanation:
-    past = Past(loop, name)
-    monitor, calendar, engine = past.dataset.monitor, past.calendar, loop.spec.engine
-    if not isinstance(monitor, Monitor):
+    stored = DatasetHistory(loop, name)
+    if not isinstance(stored.dataset.monitor, Monitor):
         raise SpecError(f"explain needs a monitor with checks, and {name} has none.")
     if rows:
-        _refuse_unfit_file(rows, monitor)
-    history = past.comparable(past.read())
-    entry = past.at_fault(history, window)
-    reader, others = dataset_reader(loop, name), partial(other_source, loop)
-    judge = Judge(past.dataset, history, past.archive.profile, past.archive.key(), loop.now())
-    edges = calendar.bounds(entry.at) if calendar else None
+        _refuse_unfit_file(rows, stored.dataset.monitor)
+    calendar, history = stored.calendar, stored.comparable(stored.read())
+    entry = stored.at_fault(history, window)
     is_newest = entry.at == (history.newest_with_rows or entry.at)
-    if edges:
-        [measured], undated = measure_windows(monitor, reader, [edges], engine, others=others)
-        if not is_newest:  # those rows, and the rules on the whole table, go with the newest window
+    source = DatasetSource(loop, name, find_strays=is_newest)
+    judge, monitor = judge_for(stored, history, source), source.monitor
+    assert isinstance(monitor, Monitor)
+    if calendar:
+        windows, undated = source.measure_windows(calendar, [entry.at])
+        if not is_newest:  # Those rows, and the rules on the whole table, go with the newest window.
             undated = Measurements(replace(undated.profile, rows=0))
-        first = next(iter(history.standing))
-        [judged] = judge.windows({entry.at: "rechecked"}, {entry.at: measured}, undated, first)
+        measured, first = windows[entry.at], next(iter(history.standing))
+        [judged] = judge.windows(calendar, {entry.at: "rechecked"}, windows, undated, first)
     else:
-        measured = measure(monitor, reader, engine, others=others)
+        measured = source.measure()
         judged = judge.whole_table(measured)
 
     def last_good() -> Profile | None:
         """A table without windows no longer has those rows, so only its stored counts can tell of them."""
         good = [each for each in comparable(calendar, history, judged.at) if is_good(each)]
         if not (good and calendar):
-            return past.archive.profile(good[-1]) if good else None
-        earlier = reader.within(calendar.window.column, *calendar.bounds(good[-1].at))
-        return profile(earlier, sensitive=monitor.sensitive, engine=engine)
+            return stored.archive.profile(good[-1]) if good else None
+        earlier = source.reader.within(calendar.window.column, *calendar.bounds(good[-1].at))
+        return profile(earlier, sensitive=monitor.sensitive, engine=source.engine)
 
     with closing(Spill()) as spill:
-        explainer = Explainer(
-            Setup(monitor, reader, spill, others), edges, is_newest, measured.profile, last_good
-        )
+        setup = Setup(monitor, source.reader, spill, source.others)
+        explainer = Explainer(setup, stored.bounds(entry.at), is_newest, measured.profile, last_good)
         findings = [explainer.explain(finding) for finding in judged.verdict.findings]
         if rows:
             save_rows(rows, findings, spill)
     has_changed = fingerprint(measured, judge.key, entry) != entry.fingerprint
     notes = ("The rows have changed since they were judged. These findings are of the present ones.",)
     found = tuple(replace(each, blocks=()) for each in findings)
-    return Explanation(past.label(entry), judged.verdict.status, found, notes if has_changed else ())
+    return Explanation(stored.label(entry), judged.verdict.status, found, notes if has_changed else ())
 
 
 def _refuse_unfit_file(path: Path, monitor: Monitor) -> None:

@@ -12,9 +12,9 @@ from lakegauge.errors import LakegaugeError
 from lakegauge.jobs.job import Attempt, Job
 from lakegauge.jobs.loads import datasets_after, record_loads
 from lakegauge.jobs.loop import Loop
-from lakegauge.publish.log import explain
+from lakegauge.log import describe_error
 from lakegauge.status.loads import Load, Outcome
-from lakegauge.status.record import LakeRecord, Record, Result
+from lakegauge.status.record import LakeRecord, Record, WorkResult
 from lakegauge.status.work import scheduled
 
 if TYPE_CHECKING:
@@ -57,15 +57,15 @@ class CacheJob(Job[Record, "LoadReport | CacheError"]):
                 others=partial(other_source, loop),
             )
         except SupersededError as error:
-            attempt.finish(Result(work, loop.now(), "passed", str(error)))
+            attempt.finish(WorkResult(work, loop.now(), "passed", str(error)))
             return error
         except AuditError as error:
             self.failed(attempt, error)
-            attempt.finish(Result(work, loop.now(), "failed", str(error)))
+            attempt.finish(WorkResult(work, loop.now(), "failed", str(error)))
             return error
         load = Load(f"cache {work}", loop.now(), "success")
         _record_or_fail(loop, dict.fromkeys(datasets_after(loop, "cache", self.name), load))
-        attempt.finish(Result(work, loop.now(), "passed", report.summary, report.loaded_rows))
+        attempt.finish(WorkResult(work, loop.now(), "passed", report.summary, report.loaded_rows))
         return report
 
     def failed(self, attempt: Attempt[Record], error: Exception) -> str | None:
@@ -112,7 +112,7 @@ class LakeJob(Job[LakeRecord, "SyncReport"]):
                 loop, {name: self._load(name, report) for name in datasets_after(loop, "lake", self.name)}
             )
         attempt.finish(
-            Result(attempt.work.id, loop.now(), "passed" if report.ok else "failed", report.summary)
+            WorkResult(attempt.work.id, loop.now(), "passed" if report.ok else "failed", report.summary)
         )
         return report
 
@@ -144,6 +144,6 @@ def _record_or_fail(loop: Loop, loads: Mapping[str, Load]) -> None:
 def _record_failure(loop: Loop, kind: str, name: str, attempt: str, error: Exception) -> str | None:
     """Gives the warehouse that refused the login, if one did."""
     if not isinstance(error, _UnrecordedError):
-        load = Load(f"{kind} {attempt}", loop.now(), "failure", explain(error), cause=f"{kind} {name}")
+        load = Load(f"{kind} {attempt}", loop.now(), "failure", describe_error(error), cause=f"{kind} {name}")
         record_loads(loop, dict.fromkeys(datasets_after(loop, kind, name), load))
     return loop.logins.cause_of(error)

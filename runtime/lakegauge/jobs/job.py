@@ -7,9 +7,9 @@ from typing import ClassVar, Generic, TypeVar
 
 from lakegauge.errors import LakegaugeError
 from lakegauge.jobs.loop import Loop
-from lakegauge.publish.log import log
+from lakegauge.log import log
 from lakegauge.status import work
-from lakegauge.status.record import Lease, Result, Work
+from lakegauge.status.record import Lease, Work, WorkResult
 from lakegauge.status.work import R
 from lakegauge.store.records import StoredRecord, Transition
 
@@ -37,7 +37,7 @@ class Attempt(Generic[R]):
         if not work.is_current(self.stored.read(), self.stored.now(), work=self.work, holder=self.holder):
             raise OvertakenError
 
-    def finish(self, result: Result, consequence: Transition[R] = lambda record, now: record) -> None:
+    def finish(self, result: WorkResult, consequence: Transition[R] = lambda record, now: record) -> None:
         """Neither the result nor its consequence is recorded if the work was overtaken."""
 
         def transition(record: R, now: datetime) -> R:

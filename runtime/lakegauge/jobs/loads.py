@@ -7,7 +7,7 @@ from functools import partial
 from lakegauge.jobs.datasets import DatasetJob
 from lakegauge.jobs.loop import Loop
 from lakegauge.jobs.worker import start_if_new
-from lakegauge.publish.log import log
+from lakegauge.log import log
 from lakegauge.spec.datasets import DEFAULT_QUIET, After
 from lakegauge.status.events import load_began, load_ended, object_arrived, part_arrived
 from lakegauge.status.loads import UNNAMED_RUN, Load

@@ -12,12 +12,12 @@ from lakegauge.cloud.clients import Clients
 from lakegauge.cloud.deployment import Deployment
 from lakegauge.errors import SourceError
 from lakegauge.jobs.logins import LoginGuard
+from lakegauge.log import Failures
 from lakegauge.publish import Publisher
 from lakegauge.publish.alerts import AlertPublisher
 from lakegauge.publish.catalog import CatalogPublisher
 from lakegauge.publish.channels import Channel, channels_of
 from lakegauge.publish.health import HealthPublisher
-from lakegauge.publish.log import Failures
 from lakegauge.publish.metrics import MetricsPublisher, Monitoring
 from lakegauge.publish.openlineage import LineagePublisher, configured
 from lakegauge.spec import Dataset

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.jobs.history import DatasetHistory
 from lakegauge.jobs.loop import Loop
-from lakegauge.jobs.past import Past
 from lakegauge.status.overview import JobStatus, ProjectStatus
 from lakegauge.store.records import Snapshot
 
@@ -21,7 +21,7 @@ def project_status(loop: Loop, datasets: Sequence[str], *, failing: bool, owner:
             if (
                 (record := snapshot[name]) and record.result and not record.recap.recent
             ):  # As version 1 left it.
-                past = Past(loop, name)
+                past = DatasetHistory(loop, name)
                 snapshot[name] = replace(record, recap=past.recap(past.archive.history.read()))
             if (status := snapshot.status(name)).is_failing or not failing:
                 found.datasets[name] = status

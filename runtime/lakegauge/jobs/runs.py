@@ -2,31 +2,27 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import partial
-from itertools import islice
 
 from lakegauge.checks import Measurements, Verdict
 from lakegauge.checks.discretion import storable
 from lakegauge.errors import LakegaugeError, SpecError
-from lakegauge.gauging import measure, measure_windows
-from lakegauge.gauging.counting import count_rows
 from lakegauge.gauging.keys import Spill
 from lakegauge.gauging.measurer import Setup
 from lakegauge.gauging.sql.dry_run import script
+from lakegauge.jobs.history import DatasetHistory, PastVerdict
 from lakegauge.jobs.job import Attempt, OvertakenError
 from lakegauge.jobs.loop import Loop
-from lakegauge.jobs.past import Past, PastVerdict
-from lakegauge.jobs.sources import dataset_reader, other_source
-from lakegauge.publish.run_events import Event, run_events
+from lakegauge.jobs.sources import DatasetSource
 from lakegauge.reports import html
 from lakegauge.spec import Monitor
-from lakegauge.spec.openlineage import OpenLineage
 from lakegauge.status.calendar import Calendar
-from lakegauge.status.history import LONGEST_HISTORY
+from lakegauge.status.history import History
 from lakegauge.status.loads import Load
-from lakegauge.status.record import DatasetRecord, Probe, Result, Work
+from lakegauge.status.record import DatasetRecord, Probe, Work, WorkResult
 from lakegauge.status.runs import (
+    faults_in,
     overlapped_if_loading,
     probed,
     reported_load,
@@ -34,256 +30,188 @@ from lakegauge.status.runs import (
     summed_up,
     worst_entry,
 )
-from lakegauge.status.verdicts import Judge, Judged
+from lakegauge.status.verdicts import Judge, JudgedLoad
 from lakegauge.status.windows import (
     Reason,
-    carried_over,
     due_windows,
     unfilled_window,
+    windows_to_backfill,
     windows_to_recount,
-    with_other_counts,
 )
 
 WINDOWS_PER_PASS = 128
 """Their profiles are all in memory at once."""
-_MOST_FAULTS = 50
-_CENTURY = timedelta(days=36_525)
 
 
 def run_dataset(loop: Loop, name: str, attempt: Attempt[DatasetRecord]) -> Verdict:
     """Gives the worst of the verdicts that make up the dataset's."""
-    record, work, past = attempt.record, attempt.work, Past(loop, name)
+    record, work, stored = attempt.record, attempt.work, DatasetHistory(loop, name)
     if overlapped := record.overlapped:
-        past.archive.history.update(lambda history: history.withdrawing(overlapped, loop.now()))
-    run, calendar = _Run(past, attempt.ensure_current, work, reported_load(record, work)), past.calendar
-    verdict = (
-        run.judge_due_windows(calendar, work, record.loads.rows_came_at) if calendar else run.judge_table()
-    )
+        stored.archive.history.update(lambda history: history.withdrawing(overlapped, loop.now()))
+    run, calendar = _Run(stored, attempt.ensure_current, work, reported_load(record, work)), stored.calendar
+    worst, verdicts = run.due_windows(calendar, record.loads.rows_came_at) if calendar else run.whole_table()
 
-    history, now = run.judge.history, loop.now()
+    history, changes = run.judge.history, run.judge.changes
     if history.last_verdict:
-        result = summed_up(history, calendar, work.id, now, past.archive.report_address)
-        result = replace(result, faults=run.faults)
+        result = summed_up(history, calendar, work.id, loop.now(), stored.archive.report_address)
+        result = replace(result, faults=faults_in(verdicts))
     else:  # The table has no rows in any window.
-        result = Result(work.id, now, verdict.status, verdict.summary, rows=0)
-    newest, changes = history.newest_with_rows, run.changes
+        result = WorkResult(work.id, loop.now(), worst.status, worst.summary, rows=0)
 
     def consequence(record: DatasetRecord, now: datetime) -> DatasetRecord:
         if changes:
+            newest, first_sight = history.newest_with_rows, True not in changes
             end = calendar.end_of(newest) if calendar and newest else None
-            record = rows_found(
-                record, now, work=work, first_sight=True not in changes, newest_window_end=end
-            )
-        return probed(replace(record, overlapped=None, recap=past.recap(history)), now, probe=Probe(True))
+            record = rows_found(record, now, work=work, first_sight=first_sight, newest_window_end=end)
+        return probed(replace(record, overlapped=None, recap=stored.recap(history)), now, probe=Probe(True))
 
     try:
         attempt.finish(result, consequence)
     except OvertakenError:
         attempt.stored.change(partial(overlapped_if_loading, work=work))
         raise
-    return verdict
+    return worst
 
 
 def backfill(loop: Loop, name: str, first: date, last: date | None) -> list[PastVerdict]:
     """Judge the windows from the one that holds `first` to the one that holds `last`, or to the present."""
-    past, stored = Past(loop, name), loop.records.dataset(name)
-    if not (calendar := past.calendar):
+    stored, record = DatasetHistory(loop, name), loop.records.dataset(name)
+    if not (calendar := stored.calendar):
         raise SpecError(f"{name} has no windows to backfill. Give its monitor a `window`.")
-    current = calendar.start_of(loop.now())
-    end = min(calendar.last_start_of(last), current) if last else current
-    windows = list(islice(calendar.between(calendar.start_of(first), end), LONGEST_HISTORY + 1))
-    if not windows:
-        raise SpecError("--from is later than --to, or in the future.")
-    if len(windows) > LONGEST_HISTORY:
-        raise SpecError(f"A history holds {LONGEST_HISTORY:,} windows. Give a shorter stretch with --to.")
-    newest_load = stored.read().loads.newest
+    windows, newest_load = windows_to_backfill(calendar, first, last, loop.now()), record.read().loads.newest
 
     def ensure_no_load() -> None:
-        if (record := stored.read()).loads.newest != newest_load or record.is_loading(loop.now()):
+        if (latest := record.read()).loads.newest != newest_load or latest.is_loading(loop.now()):
             raise LakegaugeError(
                 f"A load of {name} overlapped the backfill. Run it again when that has ended."
             )
 
-    run = _Run(past, ensure_no_load)
-    judged = [each.at for each in run.judge_windows(calendar, dict.fromkeys(windows, "rechecked"))]
+    run = _Run(stored, ensure_no_load)
+    judged = [each.at for each in run.windows(calendar, dict.fromkeys(windows, "rechecked"))]
     if not judged:
         raise LakegaugeError(f"{name} has no rows in that stretch. Check the dates, and the window's column.")
-    past.update_record(run.judge.history, verdict_too=False)
-    return [past.describe(run.judge.history.standing[start]) for start in judged]
+    stored.update_record(run.judge.history, verdict_too=False)
+    return [stored.describe(run.judge.history.standing[start]) for start in judged]
 
 
 def dry_run(loop: Loop, name: str) -> str:
     """The SQL that would measure the whole source, or its current window."""
-    past = Past(loop, name)
-    monitor, calendar = past.dataset.monitor, past.calendar
-    if not isinstance(monitor, Monitor):
+    dataset = loop.dataset(name)
+    if not isinstance(dataset.monitor, Monitor):
         return "-- It has no monitor with checks."
+    source, calendar = DatasetSource(loop, name), Calendar.of(dataset)
     bounds = [calendar.bounds(calendar.start_of(loop.now()))] if calendar else []
-    setup = Setup(monitor, dataset_reader(loop, name), Spill(), partial(other_source, loop), bounds)
-    return script(setup, loop.spec.engine)
+    return script(Setup(dataset.monitor, source.reader, Spill(), source.others, bounds), source.engine)
 
 
 class _Run:
+    """The steps of a run that do I/O. `status.windows` says what to read, and a `Judge` what follows."""
+
     def __init__(
         self,
-        past: Past,
+        stored: DatasetHistory,
         ensure_current: Callable[[], None],
         work: Work | None = None,
         load: Load | None = None,
     ) -> None:
         """`ensure_current` raises if a load has changed the data since it was read."""
-        self.past, self.loop, self.ensure_current = past, past.loop, ensure_current
-        self.reader, self.others = dataset_reader(past.loop, past.name), partial(other_source, past.loop)
-        self._whole_history = past.read()
-        history = past.comparable(self._whole_history)
-        archive = past.archive
-        self.judge = Judge(past.dataset, history, archive.profile, archive.key(), past.loop.now(), work, load)
-        self.first_with_rows = next((at for at, entry in history.standing.items() if entry.rows), None)
-        self._faults: dict[datetime, set[tuple[str, ...]]] = {}
+        self.stored, self.loop, self.ensure_current = stored, stored.loop, ensure_current
+        self.whole_history = stored.read()
+        self.source = DatasetSource(stored.loop, stored.name, find_strays=work is not None)
+        self.judge = judge_for(stored, self.whole_history, self.source, work, load)
+        self.first_with_rows = next((at for at, it in self.judge.history.standing.items() if it.rows), None)
 
-    @property
-    def faults(self) -> tuple[tuple[str, ...], ...]:
-        """Those of the dataset's verdict, unless there are too many to mute one by one."""
-        found = {
-            names for entry in self.judge.history.last_verdict for names in self._faults.get(entry.at, ())
-        }
-        return tuple(sorted(found)) if len(found) <= _MOST_FAULTS else ()
-
-    @property
-    def changes(self) -> set[bool | None]:
-        """What this work found changed. An earlier attempt at it may have found some of that.
-
-        Rows that went from an old window are no sign of a load that nobody reported.
-        """
-        work, history = self.judge.work, self.judge.history
-        ours = (entry for entry in history.entries if work and entry.work == work.id)
-        return {entry.changed for entry in ours if self.judge.load or not history.has_shrunk(entry.at)} - {
-            False
-        }
-
-    def judge_table(self) -> Verdict:
-        assert self.past.dataset.monitor
-        measurements = measure(
-            self.past.dataset.monitor, self.reader, self.loop.spec.engine, others=self.others
-        )
+    def whole_table(self) -> tuple[Verdict, list[Verdict]]:
+        measurements = self.source.measure()
         self.ensure_current()
-        return self._keep([self.judge.whole_table(measurements)])[0].verdict
+        [judged] = self._keep([self.judge.whole_table(measurements)])
+        return judged.verdict, [judged.verdict]
 
-    def judge_due_windows(self, calendar: Calendar, work: Work, rows_came_at: datetime | None) -> Verdict:
-        judge, known = self.judge, self.judge.history.newest_with_rows
+    def due_windows(self, calendar: Calendar, rows_came_at: datetime | None) -> tuple[Verdict, list[Verdict]]:
+        """The worst of the verdicts that count, and all of them."""
+        judge, source, known = self.judge, self.source, self.judge.history.newest_with_rows
+        present = calendar.start_of(judge.now)
         # Rows dated in the future wait for their time, or one mistyped year would end all judging.
-        current = calendar.start_of(judge.now)
-        first, newest = self._windows_with_rows(
-            calendar, known and calendar.end_of(known), calendar.end_of(current)
+        first, newest = source.windows_with_rows(
+            calendar, known and calendar.end_of(known), calendar.end_of(present)
         )
         self.first_with_rows = self.first_with_rows or first
-        if not (
-            due := due_windows(calendar, judge.history, judge.now, new_rows=newest, scheduled=work.scheduled)
-        ):
-            measured, undated = self._measure(calendar, [current])
-            return judge.empty_table(measured[current], undated)
+        counts = source.count_windows(calendar, windows_to_recount(calendar, judge.history))
+        scheduled = bool(judge.work and judge.work.scheduled)
+        due = due_windows(
+            calendar, self.whole_history, judge.now, new_rows=newest, counts=counts, scheduled=scheduled
+        )
+        if not due:
+            measured, undated = self._measure(calendar, [present])
+            return judge.empty_table(measured[present], undated), []
 
-        changed, future_rows = self._recount(calendar, windows_to_recount(calendar, judge.history, due))
-        for at in (*changed, *carried_over(calendar, self._whole_history, max(due))):
-            due.setdefault(at, "rechecked")
-        due = dict(sorted(due.items()))
+        verdicts = {judged.at: judged.verdict for judged in self.windows(calendar, due)}
+        empty_load = judge.load if not judge.changes else None
+        if empty_load and (start := unfilled_window(calendar, judge.history, empty_load.ended, rows_came_at)):
+            measured, _ = self._measure(calendar, [start])
+            verdicts[start] = self._keep([judge.empty_load(calendar, start, measured[start])])[0].verdict
 
-        verdicts = {judged.at: judged.verdict for judged in self.judge_windows(calendar, due)}
-        load = judge.load if not self.changes else None
-        if load and (start := unfilled_window(calendar, judge.history, load.ended, rows_came_at)):
-            measurements = self._measure(calendar, [start])[0][start]
-            verdicts[start] = self._keep([judge.empty_load(start, measurements)])[0].verdict
         entries = judge.history.last_verdict
         worst = worst_entry(entries).at
         note = f"This is the window {calendar.label(worst)}"
         note += f". {len(entries)} windows were judged, and none did worse." if len(entries) > 1 else "."
         note += "" if known else " To judge earlier ones, run with --from."
-        waiting = [f"Rows dated in the future, not judged yet: {future_rows:,}."] if future_rows else []
-        return replace(verdicts[worst], notes=(note, *waiting, *verdicts[worst].notes))
+        waiting = (
+            [f"Rows dated in the future, not judged yet: {source.future_rows:,}."]
+            if source.future_rows
+            else []
+        )
+        counted = [verdicts[entry.at] for entry in entries if entry.at in verdicts]
+        return replace(verdicts[worst], notes=(note, *waiting, *verdicts[worst].notes)), counted
 
-    def _recount(self, calendar: Calendar, starts: list[datetime]) -> tuple[list[datetime], int]:
-        """Those of these windows that gained or lost rows, and how many rows lie after the present window."""
-        _, end = calendar.bounds(calendar.start_of(self.judge.now))
-        bounds = [*(each for each in map(calendar.bounds, starts) if each[0] < end), (end, end + _CENTURY)]
-        *counts, future_rows = count_rows(calendar.window, self.reader, bounds)
-        return with_other_counts(self.judge.history, dict(zip(starts, counts, strict=False))), future_rows
-
-    def judge_windows(self, calendar: Calendar, due: Mapping[datetime, Reason]) -> Iterator[Judged]:
-        windows = list(due)
-        for place in range(0, len(windows), WINDOWS_PER_PASS):
-            measured, undated = self._measure(calendar, windows[place : place + WINDOWS_PER_PASS])
+    def windows(self, calendar: Calendar, due: Mapping[datetime, Reason]) -> Iterator[JudgedLoad]:
+        starts = list(due)
+        for place in range(0, len(starts), WINDOWS_PER_PASS):
+            measured, undated = self._measure(calendar, starts[place : place + WINDOWS_PER_PASS])
             first = self._first_window(calendar, measured)
-            yield from self._keep(self.judge.windows(due, measured, undated, first))
+            yield from self._keep(self.judge.windows(calendar, due, measured, undated, first))
 
     def _measure(
         self, calendar: Calendar, starts: list[datetime]
     ) -> tuple[dict[datetime, Measurements], Measurements]:
-        monitor = self.past.dataset.monitor
-        assert isinstance(monitor, Monitor)
-        self.loop.progress(
-            f"Reading {' to '.join(dict.fromkeys(map(calendar.label, (starts[0], starts[-1]))))}"
-        )
-        found = measure_windows(
-            monitor,
-            self.reader,
-            list(map(calendar.bounds, starts)),
-            self.loop.spec.engine,
-            others=self.others,
-        )
+        ends = dict.fromkeys(map(calendar.label, (starts[0], starts[-1])))
+        self.loop.progress(f"Reading {' to '.join(ends)}")
+        measured = self.source.measure_windows(calendar, starts)
         self.ensure_current()
-        return dict(zip(starts, found.windows, strict=True)), found.undated
-
-    def _windows_with_rows(
-        self, calendar: Calendar, start: datetime | None, end: datetime
-    ) -> tuple[datetime, datetime] | tuple[None, None]:
-        """The first and the last, from `start` up to but without `end`."""
-        column, zone = calendar.window.column, calendar.zone
-        extent = self.reader.within(column, start and start.astimezone(zone), end.astimezone(zone)).extent(
-            column
-        )
-        return (calendar.start_of(extent[0]), calendar.start_of(extent[1])) if extent else (None, None)
+        return measured
 
     def _first_window(self, calendar: Calendar, measured: Mapping[datetime, Measurements]) -> datetime:
         """A window before the table's first rows is not missing: the table did not exist yet."""
         start = next(iter(measured))
         known = [self.first_with_rows, *(at for at, each in measured.items() if each.profile.rows)]
-        self.first_with_rows = min(filter(None, known), default=None)
-        if not self.judge.work and (not self.first_with_rows or self.first_with_rows > start):
-            self.first_with_rows = self._windows_with_rows(calendar, None, start)[0] or self.first_with_rows
-        return self.first_with_rows or self.judge.now
+        first = min(filter(None, known), default=None)
+        if not self.judge.work and (not first or first > start):
+            first = self.source.windows_with_rows(calendar, None, start)[0] or first
+        self.first_with_rows = first
+        return first or self.judge.now
 
-    def _keep(self, all_judged: Iterable[Judged]) -> list[Judged]:
-        kept = []
-        for judged in all_judged:
-            if judged.entry:
-                title = f"{self.past.name}, {self.past.label(judged.entry)}"
-                self.past.archive.write(
-                    judged.entry, judged.verdict.profile, html.render(storable(judged.verdict), title)
-                )
-            kept.append(judged)
-            self._faults[judged.at] = {
-                tuple(
-                    dict.fromkeys(
-                        name.casefold()
-                        for name in (
-                            it.title,
-                            it.title.partition(" (")[0],
-                            it.check.partition(" (")[0],
-                            it.column,
-                        )
-                        if name
-                    )
-                )
-                for it in judged.verdict.findings
-            }
-        self.past.archive.append([judged.entry for judged in kept if judged.entry])
+    def _keep(self, loads: Iterable[JudgedLoad]) -> list[JudgedLoad]:
+        stored, kept = self.stored, list(loads)
+        for _, verdict, entry in kept:
+            if entry:
+                report = html.render(storable(verdict), f"{stored.name}, {stored.label(entry)}")
+                stored.archive.write(entry, verdict.profile, report)
+        stored.archive.append([each.entry for each in kept if each.entry])
         if lineage := self.loop.lineage:
-            with self.loop.failures.isolated("lineage", self.past.name):
-                lineage.add(
-                    self.past.name, [it for each in kept for it in self._events(each, lineage.config)]
-                )
+            verdicts = [(each.verdict, stored.bounds(each.at)) for each in kept]
+            lineage.add(stored.name, verdicts, self.loop.now())
         return kept
 
-    def _events(self, judged: Judged, config: OpenLineage) -> list[Event]:
-        window = self.past.calendar.bounds(judged.at) if self.past.calendar else None
-        return run_events(self.loop.spec, config, self.past.name, judged.verdict, self.loop.now(), window)
+
+def judge_for(
+    stored: DatasetHistory,
+    history: History,
+    source: DatasetSource,
+    work: Work | None = None,
+    load: Load | None = None,
+) -> Judge:
+    archive, digest, now = stored.archive, stored.dataset.monitor_digest, stored.loop.now()
+    ours = stored.comparable(history)
+    return Judge(
+        source.monitor, digest, stored.calendar, ours, archive.profile, archive.key(), now, work, load
+    )

@@ -1,10 +1,19 @@
 """From a declared dataset to its rows."""
 
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+from lakegauge.checks import Measurements
 from lakegauge.errors import SpecError
+from lakegauge.gauging import measure, measure_windows
+from lakegauge.gauging.counting import count_rows
 from lakegauge.jobs.loop import Loop
 from lakegauge.readers import OtherSource, Reader, declared_reader
 from lakegauge.spec import InsightsMonitor, Monitor
 from lakegauge.spec.checks import Other
+from lakegauge.status.calendar import Calendar
+from lakegauge.status.strays import Fringes, with_stray_check
 
 
 def dataset_reader(loop: Loop, name: str) -> Reader:
@@ -33,3 +42,45 @@ def other_source(loop: Loop, other: Other) -> OtherSource:
         raise SpecError(f"{other.dataset} has no monitor, and so no source to compare with.")
     reader = dataset_reader(loop, str(other.dataset))
     return OtherSource(reader, monitor) if isinstance(monitor, Monitor) else OtherSource(reader)
+
+
+class DatasetSource:
+    """All that a run, a backfill or `explain` asks of a dataset's rows."""
+
+    def __init__(self, loop: Loop, name: str, *, find_strays: bool = False) -> None:
+        """With `find_strays`, the monitor gets a check on stray dates if the table has any."""
+        dataset = loop.dataset(name)
+        assert dataset.monitor
+        self.monitor, self.engine, self.future_rows = dataset.monitor, loop.spec.engine, 0
+        self.reader, self.others = dataset_reader(loop, name), partial(other_source, loop)
+        if find_strays and isinstance(self.monitor, Monitor) and (calendar := Calendar.of(dataset)):
+            _, present_end = calendar.bounds(calendar.start_of(loop.now()))
+            fringes = Fringes(*count_rows(self.reader, calendar.window.column, Fringes.ranges(present_end)))
+            self.monitor = with_stray_check(self.monitor, fringes, present_end)
+            self.future_rows = fringes.soon + fringes.later
+
+    def measure(self) -> Measurements:
+        return measure(self.monitor, self.reader, self.engine, others=self.others)
+
+    def measure_windows(
+        self, calendar: Calendar, starts: Sequence[datetime]
+    ) -> tuple[dict[datetime, Measurements], Measurements]:
+        """Each window's measurements, and those of the rows with no time."""
+        assert isinstance(self.monitor, Monitor)
+        bounds = [calendar.bounds(start) for start in starts]
+        windows, undated = measure_windows(self.monitor, self.reader, bounds, self.engine, others=self.others)
+        return dict(zip(starts, windows, strict=True)), undated
+
+    def count_windows(self, calendar: Calendar, starts: Sequence[datetime]) -> dict[datetime, int]:
+        bounds = [calendar.bounds(start) for start in starts]
+        counts = count_rows(self.reader, calendar.window.column, bounds) if bounds else []
+        return dict(zip(starts, counts, strict=True))
+
+    def windows_with_rows(
+        self, calendar: Calendar, start: datetime | None, end: datetime
+    ) -> tuple[datetime, datetime] | tuple[None, None]:
+        """The first and the last, from `start` up to but without `end`."""
+        column, zone = calendar.window.column, calendar.zone
+        rows = self.reader.within(column, start and start.astimezone(zone), end.astimezone(zone))
+        extent = rows.extent(column)
+        return (calendar.start_of(extent[0]), calendar.start_of(extent[1])) if extent else (None, None)

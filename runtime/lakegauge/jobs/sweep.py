@@ -11,7 +11,7 @@ from lakegauge.jobs.feeds import CacheJob, LakeJob
 from lakegauge.jobs.job import Job
 from lakegauge.jobs.loop import Loop
 from lakegauge.jobs.worker import start, start_if_new
-from lakegauge.publish.log import log
+from lakegauge.log import log
 from lakegauge.status.record import Probe
 from lakegauge.status.runs import probed
 

@@ -13,7 +13,7 @@ from uuid import uuid4
 from lakegauge.deadline import seconds_left, time_limit
 from lakegauge.errors import LakegaugeError
 from lakegauge.jobs.job import Attempt, Job, OvertakenError, Report
-from lakegauge.publish.log import about_run, explain, log
+from lakegauge.log import about_run, describe_error, log
 from lakegauge.status.record import Lease
 from lakegauge.status.work import LONGEST_LEASE, R, abandoned, attempt_failed, claimed, is_held_by, leased
 
@@ -88,7 +88,7 @@ def _attempt(job: Job[R, Report], record: R, lease: Lease, last: bool) -> Report
         job.stored.change(partial(abandoned, holder=lease.holder))
         raise
     except Exception as error:
-        work = replace(record.work, error=explain(error))
+        work = replace(record.work, error=describe_error(error))
         with job.loop.failures.isolated("record", job.stored.subject):
             work = replace(work, cause=job.failed(attempt, error))
         job.stored.change(partial(attempt_failed, work=work, holder=lease.holder, last=last))

@@ -6,8 +6,8 @@ from functools import partial
 
 from lakegauge.cloud.web import RejectedError
 from lakegauge.deadline import time_limit
+from lakegauge.log import Failures, log
 from lakegauge.publish.channels import Channel
-from lakegauge.publish.log import Failures, log
 from lakegauge.status.alerts import delivered, outbox_claimed, outbox_for
 from lakegauge.status.record import Alert, Record
 from lakegauge.store.records import Records, StoredRecord

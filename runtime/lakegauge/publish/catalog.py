@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from lakegauge.cloud.catalog import Catalog, NotHarvestedError
 from lakegauge.deadline import seconds_left, time_limit
 from lakegauge.errors import LakegaugeError
-from lakegauge.publish.log import Failures, log
+from lakegauge.log import Failures, log
 from lakegauge.spec.properties import REFRESHED_AT
 from lakegauge.status.current import ancestors
 from lakegauge.status.words import catalog_values

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from lakegauge.checks.verdict import severity
 from lakegauge.cloud.clients import Clients
 from lakegauge.cloud.monitoring import post_streams
-from lakegauge.publish.log import Failures
+from lakegauge.log import Failures
 from lakegauge.spec.wiring import DEPLOYMENT_DIMENSION, METRIC_NAMESPACE, SWEEP_METRIC
 from lakegauge.store.records import Records
 
 
-class Metric(NamedTuple):
+class DataPoint(NamedTuple):
     name: str
     value: float
     dataset: str | None = None
@@ -25,7 +25,7 @@ class Monitoring:
     compartment: str
     deployment: str
 
-    def post(self, metrics: Iterable[Metric]) -> None:
+    def post(self, metrics: Iterable[DataPoint]) -> None:
         ours = {DEPLOYMENT_DIMENSION: self.deployment}
         streams = [(name, value, ours | {"dataset": of} if of else ours) for name, value, of in metrics]
         post_streams(self.clients, self.region, self.compartment, METRIC_NAMESPACE, streams)
@@ -43,19 +43,19 @@ class MetricsPublisher:
         self._post(judged)
 
     def sweep(self) -> None:
-        self._post(self.records.spec.datasets, Metric(SWEEP_METRIC, 1))
+        self._post(self.records.spec.datasets, DataPoint(SWEEP_METRIC, 1))
 
-    def _post(self, datasets: Iterable[str], *more: Metric) -> None:
+    def _post(self, datasets: Iterable[str], *more: DataPoint) -> None:
         if metrics := [*more, *(metric for name in datasets for metric in self._metrics_of(name))]:
             with self.failures.isolated("metrics"):
                 self.monitoring.post(metrics)
 
-    def _metrics_of(self, name: str) -> Iterator[Metric]:
+    def _metrics_of(self, name: str) -> Iterator[DataPoint]:
         if not (record := self.records.dataset(name).last_seen):
             return
         if refreshed_at := record.loads.refreshed_at:
-            yield Metric("DelaySeconds", max(0, (self.records.now() - refreshed_at).total_seconds()), name)
+            yield DataPoint("DelaySeconds", max(0, (self.records.now() - refreshed_at).total_seconds()), name)
         if verdict := record.verdict(self.records.spec.datasets[name].monitor_digest):
-            yield Metric("Verdict", severity(verdict.status), name)
+            yield DataPoint("Verdict", severity(verdict.status), name)
             if verdict.rows is not None:
-                yield Metric("Rows", verdict.rows, name)
+                yield DataPoint("Rows", verdict.rows, name)

@@ -1,17 +1,20 @@
 """Delivering OpenLineage events at least once. Each dataset's wait in an outbox until they are sent."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
+from lakegauge.checks import Verdict
 from lakegauge.cloud.secrets import Secrets
 from lakegauge.cloud.web import BadMessageError, RejectedError, post_json
 from lakegauge.deadline import time_limit
 from lakegauge.errors import SpecError
-from lakegauge.publish.log import Failures
+from lakegauge.log import Failures
+from lakegauge.publish.run_events import Bounds, RunEvent, run_events
 from lakegauge.spec import Spec
 from lakegauge.spec.documents import validate
 from lakegauge.spec.openlineage import SECRET, OpenLineage
@@ -27,7 +30,7 @@ _SECONDS_PER_EVENT = 10
 class Outbox:
     VERSION: ClassVar[int] = 1
 
-    events: tuple[dict[str, Any], ...] = ()
+    events: tuple[RunEvent, ...] = ()
 
     @classmethod
     def upgrade(cls, document: dict[str, Any]) -> dict[str, Any]:
@@ -54,8 +57,15 @@ class LineagePublisher:
     is_down: bool = False
     """Waiting for it again, dataset by dataset, would use up the call's time."""
 
-    def add(self, dataset: str, events: list[dict[str, Any]]) -> None:
-        self._outbox(dataset).update(lambda box: Outbox((*box.events, *events)[-MOST_WAITING:]))
+    def add(self, dataset: str, verdicts: Iterable[tuple[Verdict, Bounds | None]], now: datetime) -> None:
+        """Queue the events of these verdicts, each with its window."""
+        with self.failures.isolated("lineage", dataset):
+            runs = (
+                run_events(self.spec, self.config, dataset, verdict, now, window)
+                for verdict, window in verdicts
+            )
+            events = [event for run in runs for event in run]
+            self._outbox(dataset).update(lambda box: Outbox((*box.events, *events)[-MOST_WAITING:]))
 
     def publish(self, datasets: Collection[str]) -> None:
         for name in datasets:
@@ -93,7 +103,7 @@ class LineagePublisher:
         """Each read of a deployed secret is a call to the vault."""
         return (self.secrets.get(*SECRET) or b"").decode().strip() or os.environ.get("OPENLINEAGE_API_KEY")
 
-    def _send(self, event: dict[str, Any]) -> None:
+    def _send(self, event: RunEvent) -> None:
         address = f"{self.config.url.rstrip('/')}/{self.config.endpoint.lstrip('/')}"
         if self._key and address.startswith("http:") and not is_loopback(urlsplit(address).hostname or ""):
             raise SpecError("The OpenLineage key would be sent in the clear. Give an https:// address.")

@@ -14,7 +14,8 @@ from lakegauge.spec import Monitor, Source, Spec
 from lakegauge.spec.openlineage import OpenLineage
 from lakegauge.spec.translation import name_parts
 
-Event = dict[str, Any]
+RunEvent = dict[str, Any]
+Bounds = tuple[datetime, datetime]
 
 _SPEC = "https://openlineage.io/spec"
 _PRODUCER = "urn:lakegauge"
@@ -22,13 +23,8 @@ _STATUS = {"passed": "pass", "warning": "fail", "failed": "fail", "unknown": "er
 
 
 def run_events(
-    spec: Spec,
-    config: OpenLineage,
-    name: str,
-    verdict: Verdict,
-    now: datetime,
-    window: tuple[datetime, datetime] | None = None,
-) -> list[Event]:
+    spec: Spec, config: OpenLineage, name: str, verdict: Verdict, now: datetime, window: Bounds | None = None
+) -> list[RunEvent]:
     """A run that found faults is still COMPLETE: it is the assertions that fail."""
     times = window and {"nominalStartTime": window[0].isoformat(), "nominalEndTime": window[1].isoformat()}
     facets = {"nominalTime": _facet("1-0-1", "NominalTimeRunFacet", times)} if times else {}

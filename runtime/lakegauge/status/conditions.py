@@ -9,13 +9,13 @@ from typing import NamedTuple
 from lakegauge.spec import Spec
 from lakegauge.spec.properties import FRESHNESS
 from lakegauge.status.current import STATES, freshness_of, own_status, why_late
-from lakegauge.status.record import About, DatasetRecord, Record, WarehouseRecord
+from lakegauge.status.record import AlertContext, DatasetRecord, Record, WarehouseRecord
 from lakegauge.status.words import PROPERTIES, word_for
 
 DEFAULT_ROUTE = ""
 
 
-class Condition(NamedTuple):
+class AlertCondition(NamedTuple):
     """One thing that people are told of when it goes bad, and again when it recovers."""
 
     value: str
@@ -27,8 +27,8 @@ class Notice(NamedTuple):
     """How things stand for one route. What is left out of `conditions` is not settled, and alerts nobody."""
 
     route: str
-    conditions: dict[str, Condition]
-    about: About
+    conditions: dict[str, AlertCondition]
+    about: AlertContext
 
 
 def route_of(spec: Spec, dataset: str) -> str:
@@ -61,7 +61,7 @@ def dataset_notice(spec: Spec, name: str, record: DatasetRecord, now: datetime) 
         if not (
             _awaits_verdict(record) if is_good else told_elsewhere[aspect] or _is_muted(record, aspect, now)
         ):
-            conditions[PROPERTIES[aspect].name] = Condition(
+            conditions[PROPERTIES[aspect].name] = AlertCondition(
                 word_for(status, aspect), is_good, details[aspect]
             )
     about = _about(spec, [name], load.run if load else None)
@@ -93,9 +93,9 @@ def _shared_notice(
     all_judged = not any(map(_awaits_verdict, datasets.values()))
     conditions = {}
     if (problem := _problem(subject, record, blamed)) is None and all_judged:
-        conditions[title] = Condition(good, True, _verdicts_in_short(datasets))
+        conditions[title] = AlertCondition(good, True, _verdicts_in_short(datasets))
     elif problem and (listed or not datasets):
-        conditions[title] = Condition(bad, False, problem)
+        conditions[title] = AlertCondition(bad, False, problem)
 
     if spec.lineage.is_shared(subject) and not is_warehouse:
         late = {
@@ -107,9 +107,9 @@ def _shared_notice(
             name for name, each in late.items() if not (_has_cause(each) or _is_muted(each, "freshness", now))
         ]
         if untold:
-            conditions[FRESHNESS.name], listed = Condition("Late", False, "A load is overdue."), untold
+            conditions[FRESHNESS.name], listed = AlertCondition("Late", False, "A load is overdue."), untold
         elif not late and all_judged:
-            conditions[FRESHNESS.name] = Condition("On Time", True)
+            conditions[FRESHNESS.name] = AlertCondition("On Time", True)
 
     loads = [each.loads.newest for each in blamed or datasets.values() if each.loads.newest]
     run = max(loads, key=lambda load: load.ended).run if loads else None
@@ -161,7 +161,7 @@ def _verdicts_in_short(records: Mapping[str, DatasetRecord]) -> str:
     )
 
 
-def _about(spec: Spec, names: list[str], run: str | None) -> About:
+def _about(spec: Spec, names: list[str], run: str | None) -> AlertContext:
     datasets = [spec.datasets[name] for name in names]
     pipelines = {each.after.pipeline for each in datasets if each.after and each.after.pipeline}
     owners = {each.owner for each in datasets if each.owner}
@@ -169,7 +169,7 @@ def _about(spec: Spec, names: list[str], run: str | None) -> About:
     downstream = {
         each: None for name in names for each in spec.lineage.downstream_of(name) if each not in names
     }
-    return About(
+    return AlertContext(
         datasets=tuple(names),
         pipeline=", ".join(sorted(pipelines)) or None,
         run=run,

@@ -33,7 +33,7 @@ class Lease:
 
 
 @dataclass(frozen=True)
-class Result:
+class WorkResult:
     """How the last work ended. For a dataset it sums up the history, so that status needs only one read."""
 
     work: str
@@ -51,7 +51,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class About:
+class AlertContext:
     """What an alert concerns, and where to turn."""
 
     datasets: tuple[str, ...] = ()
@@ -72,7 +72,7 @@ class Alert:
     subject: str = ""
     severity: Literal["error", "warning", "recovered"] = "error"
     """Of all that is still wrong with the subject."""
-    about: About = field(default_factory=About)
+    about: AlertContext = field(default_factory=AlertContext)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Record:
     work: Work | None = None
     last_scheduled: AwareDatetime | None = None
     lease: Lease | None = None
-    result: Result | None = None
+    result: WorkResult | None = None
     alerts: Alerts = field(default_factory=Alerts)
 
     def is_loading(self, now: datetime) -> bool:
@@ -118,7 +118,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Brief:
+class BriefVerdict:
     """A past verdict in short."""
 
     at: str
@@ -131,8 +131,8 @@ class Brief:
 class Recap:
     """What status shows of the history, so that it need not read it."""
 
-    recent: tuple[Brief, ...] = ()
-    incidents: tuple[Brief, ...] = ()
+    recent: tuple[BriefVerdict, ...] = ()
+    incidents: tuple[BriefVerdict, ...] = ()
     """The newest of the open ones."""
     open_incidents: int = 0
 
@@ -156,7 +156,7 @@ class DatasetRecord(Record):
     def muted(self, now: datetime) -> list[Decision]:
         return [mute for mute in self.mutes if mute.until and now < mute.until]
 
-    def verdict(self, monitor: str | None) -> Result | None:
+    def verdict(self, monitor: str | None) -> WorkResult | None:
         """The last verdict, unless the monitor has changed since. `monitor` is today's digest."""
         return self.result if monitor and self.result and self.result.monitor in (None, monitor) else None
 

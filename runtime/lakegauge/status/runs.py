@@ -1,16 +1,17 @@
 """What a run, or a probe of the source, changes in a dataset's record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from lakegauge.checks.verdict import severity
+from lakegauge.checks.verdict import Finding, Verdict, severity
 from lakegauge.status.calendar import Calendar
 from lakegauge.status.history import LISTED_INCIDENTS, Entry, History
 from lakegauge.status.loads import Load
-from lakegauge.status.record import Brief, DatasetRecord, Probe, Recap, Result, Work
+from lakegauge.status.record import BriefVerdict, DatasetRecord, Probe, Recap, Work, WorkResult
 
 RECENT_VERDICTS = 30
+_MOST_FAULTS = 50
 
 
 def run_requested(record: DatasetRecord, id: str) -> DatasetRecord:
@@ -56,20 +57,31 @@ def probed(record: DatasetRecord, now: datetime, *, probe: Probe) -> DatasetReco
 
 def summed_up(
     history: History, calendar: Calendar | None, work: str, now: datetime, report: Callable[[Entry], str]
-) -> Result:
+) -> WorkResult:
     """The dataset's verdict: the worst of the entries that make it up, and of equals the newest."""
     entries = history.last_verdict
     worst = worst_entry(entries)
     window = f"{calendar.label(worst.at)}: " if calendar and len(entries) > 1 else ""
     rows = sum(entry.rows for entry in entries)
-    return Result(work, now, worst.status, window + worst.summary, rows, report(worst))
+    return WorkResult(work, now, worst.status, window + worst.summary, rows, report(worst))
+
+
+def faults_in(verdicts: Iterable[Verdict]) -> tuple[tuple[str, ...], ...]:
+    """The names under which each finding can be muted. None are given if there are too many to mute."""
+    faults = {_names_of(finding) for verdict in verdicts for finding in verdict.findings}
+    return tuple(sorted(faults)) if len(faults) <= _MOST_FAULTS else ()
+
+
+def _names_of(finding: Finding) -> tuple[str, ...]:
+    names = finding.title, finding.title.partition(" (")[0], finding.check.partition(" (")[0], finding.column
+    return tuple(dict.fromkeys(name.casefold() for name in names if name))
 
 
 def worst_entry(entries: Sequence[Entry]) -> Entry:
     return max(reversed(entries), key=lambda entry: severity(entry.status))
 
 
-def recap_of(history: History, brief: Callable[[Entry], Brief]) -> Recap:
+def recap_of(history: History, brief: Callable[[Entry], BriefVerdict]) -> Recap:
     recent, incidents = list(history.standing.values())[-RECENT_VERDICTS:], history.incidents
     return Recap(
         tuple(replace(brief(entry), summary="") for entry in recent),

@@ -10,7 +10,7 @@ from lakegauge.checks.history import worth_reading
 from lakegauge.checks.verdict import severity
 from lakegauge.errors import FormatError
 from lakegauge.metrics import Profile
-from lakegauge.spec import Dataset, Monitor
+from lakegauge.spec import InsightsMonitor, Monitor
 from lakegauge.status.calendar import Calendar
 from lakegauge.status.fingerprints import fingerprint
 from lakegauge.status.history import Entry, History
@@ -19,7 +19,7 @@ from lakegauge.status.record import Work
 from lakegauge.status.windows import Reason, comparable, is_usually_empty
 
 
-class Judged(NamedTuple):
+class JudgedLoad(NamedTuple):
     at: datetime
     verdict: Verdict
     entry: Entry | None
@@ -30,8 +30,11 @@ class Judged(NamedTuple):
 class Judge:
     """Judges one run's loads, oldest first, so that each is compared with those before it."""
 
-    dataset: Dataset
+    monitor: Monitor | InsightsMonitor
+    monitor_digest: str | None
+    calendar: Calendar | None
     history: History
+    """It grows with each load that is judged."""
     stored_profile: Callable[[Entry], Profile | None]
     key: bytes
     now: datetime
@@ -41,34 +44,39 @@ class Judge:
     """The load that was reported, if this run judges one."""
 
     def __post_init__(self) -> None:
-        self.calendar = Calendar.of(self.dataset)
+        self._loaded_at = self.load.ended if self.load else self.now
         self._is_first_run, self._has_counted = not self.history.standing, False
         self._profiles: dict[datetime, Profile | None] = {}
 
     @property
-    def _loaded_at(self) -> datetime:
-        return self.load.ended if self.load else self.now
+    def changes(self) -> set[bool | None]:
+        """The `changed` of each entry that shows new rows. An earlier attempt may have made some of them.
 
-    def whole_table(self, measurements: Measurements) -> Judged:
+        Rows that went from an old window are no sign of a load that nobody reported.
+        """
+        ours = (entry for entry in self.history.entries if self.work and entry.work == self.work.id)
+        signs = (entry for entry in ours if self.load or not self.history.has_shrunk(entry.at))
+        return {entry.changed for entry in signs if entry.changed is not False}
+
+    def whole_table(self, measurements: Measurements) -> JudgedLoad:
         """A second look at the same rows is no new load, so it keeps the first one's time."""
-        last = next(reversed(self.history.standing.values()), None)
-        seen = last and (
-            last.fingerprint == fingerprint(measurements, self.key, last) or last.work == self._work_id
-        )
-        at = last.at if last and seen and not self.load else self._loaded_at
+        last, at = next(reversed(self.history.standing.values()), None), self._loaded_at
+        if last and not self.load:
+            is_ours = last.work == (self.work and self.work.id)
+            if is_ours or last.fingerprint == fingerprint(measurements, self.key, last):
+                at = last.at
         reason: Reason = "repeated" if at in self.history.standing else "new"
         return self._judge(measurements, Context(self._loaded_at, at=at), reason, before=last)
 
     def windows(
         self,
+        calendar: Calendar,
         due: Mapping[datetime, Reason],
         measured: Mapping[datetime, Measurements],
         undated: Measurements,
         first: datetime,
-    ) -> Iterator[Judged]:
+    ) -> Iterator[JudgedLoad]:
         """`first` is the table's first window with rows. Rows with no time go with the newest window."""
-        calendar = self.calendar
-        assert calendar
         rows = {at: entry.rows for at, entry in self.history.standing.items()}
         rows |= {at: each.profile.rows for at, each in measured.items()}
         closed = {at: count for at, count in rows.items() if first <= at < calendar.start_of(self.now)}
@@ -90,59 +98,54 @@ class Judge:
             )
             yield self._judge(measurements, context, due[start], before)
 
-    def empty_load(self, start: datetime, measurements: Measurements) -> Judged:
+    def empty_load(self, calendar: Calendar, start: datetime, measurements: Measurements) -> JudgedLoad:
         """A load reported success and changed nothing. `start` is the window that it should have filled."""
-        calendar, newest = self.calendar, self.history.newest_with_rows
-        assert calendar
-        assert newest
-        is_open = self.now < calendar.end_of(start)
+        newest, is_open = self.history.newest_with_rows or start, self.now < calendar.end_of(start)
         context = Context(self._loaded_at, at=start.astimezone(calendar.zone), partial=is_open)
-        _, verdict, entry = self._judge(measurements, context, "new", self.history.standing.get(start))
-        if entry and verdict.status != "passed":
-            summary = f"The load succeeded, but brought no rows. The newest are of {calendar.label(newest)}"
-            entry = replace(entry, summary=summary)
-            self.history = replace(self.history, entries=(*self.history.entries[:-1], entry))
-        return Judged(start, verdict, entry)
+        fault = f"The load succeeded, but brought no rows. The newest are of {calendar.label(newest)}"
+        return self._judge(measurements, context, "new", self.history.standing.get(start), fault)
 
     def empty_table(self, measurements: Measurements, undated: Measurements) -> Verdict:
         """No window has rows, so there is none to add to the history."""
-        assert self.dataset.monitor
-        return judge(self.dataset.monitor, measurements, Context(self.now, undated=undated, redact=True))
+        return judge(self.monitor, measurements, Context(self.now, undated=undated, redact=True))
 
     def _if_empty(self, calendar: Calendar, start: datetime, closed: Mapping[datetime, int]) -> Status:
-        earlier = self.history.by_time.get(start, [])
-        if any(each.rows or (each.status == "failed" and each.monitor == self._monitor) for each in earlier):
-            return "failed"  # Its rows were deleted, or a load should have brought them.
-        monitor = self.dataset.monitor
-        is_holiday = isinstance(monitor, Monitor) and monitor.is_holiday(start.astimezone(calendar.zone))
+        for earlier in self.history.by_time.get(start, []):
+            if earlier.rows or (earlier.status == "failed" and earlier.monitor == self.monitor_digest):
+                return "failed"  # Its rows were deleted, or a load should have brought them.
+        is_holiday = isinstance(self.monitor, Monitor) and self.monitor.is_holiday(
+            start.astimezone(calendar.zone)
+        )
         may_be_empty = is_holiday or is_usually_empty(calendar, closed, start) or not calendar.expects(start)
         return "passed" if may_be_empty else "warning"
 
     def _judge(
-        self, measurements: Measurements, context: Context, reason: Reason, before: Entry | None
-    ) -> Judged:
+        self,
+        measurements: Measurements,
+        context: Context,
+        reason: Reason,
+        before: Entry | None,
+        summary_of_fault: str = "",
+    ) -> JudgedLoad:
         assert context.at
-        assert self.dataset.monitor
         at = context.at.astimezone(UTC)
         past, notes = self._past_loads(at)
-        verdict = judge(
-            self.dataset.monitor, measurements, replace(context, history=past, redact=True, key=self.key)
-        )
+        verdict = judge(self.monitor, measurements, replace(context, history=past, redact=True, key=self.key))
         verdict = replace(verdict, notes=(*verdict.notes, *notes))
-        digest = fingerprint(measurements, self.key, before)
-        accepted, same_rows = verdict.accepted(), before is not None and before.fingerprint == digest
-        decision = before.decision if before and same_rows else None
-        verdict = accepted if before and same_rows and before.accepted else verdict
+        digest, accepted = fingerprint(measurements, self.key, before), verdict.accepted()
+        # What a person decided holds for as long as the rows stay the same.
+        decision = before.decision if before and before.fingerprint == digest else None
+        verdict = accepted if decision and decision.kind == "accepted" else verdict
         entry = Entry(
             at,
             verdict.status,
-            verdict.summary,
+            summary_of_fault if summary_of_fault and verdict.findings else verdict.summary,
             verdict.profile.rows,
             digest,
             calendar=self.calendar.name if self.calendar else None,
             partial=context.partial,
             judged_at=self.now,
-            monitor=self._monitor,
+            monitor=self.monitor_digest,
             revision=self.history.next_revision(at),
             if_accepted=None if accepted.summary == verdict.summary else (accepted.status, accepted.summary),
             decision=decision,
@@ -155,9 +158,9 @@ class Judge:
             entry = replace(entry, work=self.work.id, changed=changed)
             self._has_counted = True
         if not (self.work and reason == "new") and before and _says_the_same(entry, before):
-            return Judged(at, verdict, None)
+            return JudgedLoad(at, verdict, None)
         self.history, self._profiles[at] = self.history.appending([entry]), verdict.profile
-        return Judged(at, verdict, entry)
+        return JudgedLoad(at, verdict, entry)
 
     def _changed(self, entry: Entry, before: Entry | None) -> bool | None:
         if self._is_first_run:
@@ -186,14 +189,6 @@ class Judge:
                 when = entry.at.astimezone(zone)
                 past.append(PastLoad(profile, when, entry.status, entry.accepted, entry.at_fault))
         return past, notes
-
-    @property
-    def _work_id(self) -> str | None:
-        return self.work.id if self.work else None
-
-    @property
-    def _monitor(self) -> str | None:
-        return self.dataset.monitor_digest
 
 
 def _says_the_same(entry: Entry, before: Entry) -> bool:

@@ -1,16 +1,18 @@
 """Which windows a run reads, and what it expects of them."""
 
-from collections.abc import Collection, Mapping
-from datetime import UTC, datetime, timedelta
-from itertools import islice
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, timedelta
+from itertools import accumulate, islice
 from typing import Literal
 
+from lakegauge.errors import SpecError
 from lakegauge.status.calendar import Calendar
 from lakegauge.status.history import LISTED_INCIDENTS, LONGEST_HISTORY, Entry, History
 
 _WEEKS_THAT_MAKE_A_HABIT = 8
-_RECOUNTED = 30
 _NEARBY = timedelta(days=3)
+_RECENT_WINDOWS = 30
+_MOST_ROWS_RECOUNTED = 50_000_000
 
 Reason = Literal["new", "repeated", "rechecked"]
 """Why a window is read. The run's verdict is the worst of the `new` and the `repeated` ones, and of those
@@ -18,9 +20,23 @@ Reason = Literal["new", "repeated", "rechecked"]
 
 
 def due_windows(
-    calendar: Calendar, history: History, now: datetime, *, new_rows: datetime | None, scheduled: bool
+    calendar: Calendar,
+    whole_history: History,
+    now: datetime,
+    *,
+    new_rows: datetime | None,
+    counts: Mapping[datetime, int],
+    scheduled: bool,
 ) -> dict[datetime, Reason]:
-    """Oldest first. `new_rows` is the newest window that has rows, if the history does not know of them."""
+    """Oldest first.
+
+    Args:
+        whole_history: With the entries of any calendar that the monitor had before.
+        new_rows: The newest window that has rows, if the history does not know of them.
+        counts: How many rows each of the `windows_to_recount` has now.
+        scheduled: Whether a schedule asked for the run.
+    """
+    history = whole_history.of(calendar.name)
     known, repeated = history.newest_with_rows, []
     if new_rows and known:
         new = list(calendar.between(calendar.end_of(known), new_rows))
@@ -31,44 +47,69 @@ def due_windows(
         repeated = [entry.at.astimezone(UTC) for entry in history.last_verdict]
     if not (counted := new + repeated):
         return {}
-    lookback = calendar.between(calendar.before(min(counted), calendar.window.lookback), max(counted))
-    were_open = [at for at, entry in history.standing.items() if entry.partial]
-    incidents = [entry.at.astimezone(UTC) for entry in history.incidents[-LISTED_INCIDENTS:]]
+    rechecked = [
+        *calendar.between(calendar.before(min(counted), calendar.window.lookback), max(counted)),
+        *(at for at, entry in history.standing.items() if entry.partial),
+        *(entry.at.astimezone(UTC) for entry in history.incidents[-LISTED_INCIDENTS:]),
+        *_with_other_counts(history, counts),
+        *_carried_over(calendar, whole_history, max(counted)),
+    ]
     due: dict[datetime, Reason] = {
-        **dict.fromkeys([*lookback, *were_open, *incidents], "rechecked"),
+        **dict.fromkeys(rechecked, "rechecked"),
         **dict.fromkeys(new, "new"),
         **dict.fromkeys(repeated, "repeated"),
     }
     return dict(sorted(due.items())[-LONGEST_HISTORY:])
 
 
-def windows_to_recount(calendar: Calendar, history: History, due: Collection[datetime]) -> list[datetime]:
-    """The recent windows that are not due, and whose number of rows is known.
+def windows_to_backfill(calendar: Calendar, first: date, last: date | None, now: datetime) -> list[datetime]:
+    present = calendar.start_of(now)
+    end = min(calendar.last_start_of(last), present) if last else present
+    windows = list(islice(calendar.between(calendar.start_of(first), end), LONGEST_HISTORY + 1))
+    if not windows:
+        raise SpecError("--from is later than --to, or in the future.")
+    if len(windows) > LONGEST_HISTORY:
+        raise SpecError(f"A history holds {LONGEST_HISTORY:,} windows. Give a shorter stretch with --to.")
+    return windows
+
+
+def windows_to_recount(calendar: Calendar, history: History) -> list[datetime]:
+    """The windows whose number of rows is known, as far back as counting them stays cheap.
 
     One with no verdict had no rows, unless it lies before the first run.
     """
-    first_run = min((entry.at for entry in history.entries if entry.work), default=max(due))
-    recent = calendar.between(calendar.before(max(due), _RECOUNTED), max(due))
-    return [at for at in recent if at not in due and (at in history.standing or at > first_run)]
+    if not (newest := history.newest_with_rows):
+        return []
+    first_run = min((entry.at for entry in history.entries if entry.work), default=newest)
+    oldest, earlier = next(iter(history.standing)), range(LONGEST_HISTORY - 1)
+    windows, total = [], 0
+    for place, at in enumerate(accumulate(earlier, lambda at, _: calendar.before(at, 1), initial=newest)):
+        total += entry.rows if (entry := history.standing.get(at)) else 0
+        if at < oldest or (place >= _RECENT_WINDOWS and total > _MOST_ROWS_RECOUNTED):
+            break
+        if entry or at > first_run:
+            windows.append(at)
+    return windows[::-1]
 
 
-def with_other_counts(history: History, counts: Mapping[datetime, int]) -> list[datetime]:
-    """The windows that have gained or lost rows since their verdict. `counts` has the oldest first.
+def _with_other_counts(history: History, counts: Mapping[datetime, int]) -> list[datetime]:
+    """The windows that have gained or lost rows since their verdict.
 
-    A loss counts only after a window that still has rows, since many tables drop their oldest rows.
+    Many tables drop or archive their old rows. So a loss counts only in a recent window, and only after one
+    that still has rows.
     """
-    oldest_kept = next((at for at, count in counts.items() if count), None)
     judged = {at: entry.rows for at, entry in history.standing.items()}
-    gains = {at: count - judged.get(at, 0) for at, count in counts.items()}
-    return [at for at, gain in gains.items() if gain > 0 or (gain and oldest_kept and at > oldest_kept)]
+    oldest_kept = min((at for at, count in counts.items() if count), default=None)
+    should_keep = [at for at in sorted(counts)[-_RECENT_WINDOWS:] if oldest_kept and at > oldest_kept]
+    gained = [at for at, count in counts.items() if count > judged.get(at, 0)]
+    return gained + [at for at in should_keep if counts[at] < judged.get(at, 0)]
 
 
-def carried_over(calendar: Calendar, history: History, last: datetime) -> list[datetime]:
+def _carried_over(calendar: Calendar, history: History, last: datetime) -> list[datetime]:
     """After a change of calendar, the windows to read so that the old one's open incidents are not lost."""
     ran_with = next((entry.calendar for entry in reversed(history.entries) if entry.work), None)
     incidents = history.of(ran_with).incidents if ran_with not in (None, calendar.name) else []
-    windows = calendar.between(calendar.start_of(incidents[0].at), last) if incidents else []
-    return list(windows)[-LONGEST_HISTORY:]
+    return list(calendar.between(calendar.start_of(incidents[0].at), last)) if incidents else []
 
 
 def _overdue(

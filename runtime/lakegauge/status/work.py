@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from lakegauge.status.record import Lease, Record, Result, Work
+from lakegauge.status.record import Lease, Record, Work, WorkResult
 from lakegauge.status.times import CLOCK_SKEW, plausible
 
 R = TypeVar("R", bound=Record)
@@ -75,7 +75,7 @@ def abandoned(record: R, now: datetime, *, holder: str) -> R:
     return released(record, now, holder=holder)
 
 
-def finished(record: R, now: datetime, *, work: Work, holder: str, result: Result) -> R:
+def finished(record: R, now: datetime, *, work: Work, holder: str, result: WorkResult) -> R:
     if is_current(record, now, work=work, holder=holder):
         return replace(record, work=None, lease=None, result=result)
     return abandoned(record, now, holder=holder)
@@ -93,5 +93,5 @@ def attempt_failed(record: R, now: datetime, *, work: Work, holder: str, last: b
 def _given_up(record: R, now: datetime, work: Work) -> R:
     error = work.error or "The call died. It may have run out of time or memory."
     summary = f"Given up after {len(work.attempts)} attempts. {error}" if len(work.attempts) > 1 else error
-    result = Result(work.id, now, "unknown", summary, given_up=True, cause=work.cause)
+    result = WorkResult(work.id, now, "unknown", summary, given_up=True, cause=work.cause)
     return replace(record, work=None, lease=None, result=result)

@@ -15,7 +15,6 @@ from lakegauge.gauging import measure_windows
 from lakegauge.gauging.counting import count_rows
 from lakegauge.readers import OtherSource, QueryReader, open_reader
 from lakegauge.spec import Monitor
-from lakegauge.spec.monitor import Window
 from lakegauge.warehouses.duckdb import DuckDb
 from tests.runtime.warehouses.conftest import adw, aws, postgres, redshift, snowflake  # noqa: F401
 
@@ -152,4 +151,5 @@ def test_the_newest_window(reader):
 def test_rows_are_counted_by_window(reader):
     ahead = (DAYS[1][1], datetime(2124, 1, 1, tzinfo=UTC))
 
-    assert count_rows(Window(column="ts"), reader, [*DAYS, ahead]) == [2, 3, 0]
+    assert count_rows(reader, "ts", [*DAYS, ahead]) == [2, 3, 0]
+    assert count_rows(reader, "ts", [(None, DAYS[0][1]), (DAYS[0][1], None)]) == [2, 4]

@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from lakegauge.publish.log import OUTCOMES
+from lakegauge.log import OUTCOMES
 from lakegauge_sandbox.oci import OciStandIn
 from tests.runtime.handlers.stack import Stack
 

@@ -270,10 +270,51 @@ def test_deleting_an_old_row_is_no_refresh(project, week):
     assert ("2013-02-03", "passed", 19) in project.history()
 
 
-def test_rows_dated_in_the_future_are_counted_in_the_notes(project, week):
+def test_rows_that_come_months_late_are_judged(project):
+    project.declare(window=WINDOW | {"days": ["fri"]})
+    for day in (1, 99):
+        project.add(day, rows=20)
+        project.after(day).run("sales").raise_for_status()
+    project.add(1, rows=1, null=True)
+
+    assert "amount nulls failed: 1" in project.after(99).run("sales").summary
+
+
+def test_a_table_that_looks_ahead_has_its_future_rows_counted_in_the_notes(project, week):
+    project.add(20, rows=2)
     project.add(4000, rows=3)
 
-    assert "Rows dated in the future, not judged yet: 3." in week(6).notes
+    verdict = week(6)
+
+    assert (verdict.status, verdict.notes[1]) == ("passed", "Rows dated in the future, not judged yet: 5.")
+
+
+def test_stray_dates_warn_until_they_are_repaired_and_explain_shows_their_rows(project, week):
+    strays = ["0001-01-02", "1900-01-01", "1970-01-01", "2014-02-06", "9999-12-30"]
+    project.sql(f"INSERT INTO sales SELECT unnest({strays})::TIMESTAMPTZ, 1, 'stray'")
+
+    assert [week(6).summary for _ in range(2)] == ["stray dates warned: broken by 5 of 125 values (4%)"] * 2
+    [found] = project.after(6).explain("sales").findings
+    assert (found.rows, {row["buyer"] for row in found.sample}) == (5, {"stray"})
+    project.sql("DELETE FROM sales WHERE buyer = 'stray'")
+    assert week(6).status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("dates", "checks"),
+    [
+        (["1965-01-01", "1975-01-01"], []),
+        (["9999-12-30"], [{"column": "at", "between": ["2000-01-01", None]}]),
+    ],
+)
+def test_dates_are_not_stray_in_a_table_of_old_records_or_where_the_monitor_allows_them(
+    project, dates, checks
+):
+    project.declare(window=WINDOW, checks=checks)
+    project.add(1, rows=20)
+    project.sql(f"INSERT INTO sales SELECT unnest({dates})::TIMESTAMPTZ, 1, 'x'")
+
+    assert project.after(1).run("sales").status == "passed"
 
 
 @pytest.mark.parametrize("change", [{"timezone": "Asia/Tokyo"}, {"grain": "week"}])

@@ -10,7 +10,7 @@ import pytest
 from lakegauge.reports import health
 from lakegauge.status.current import DatasetStatus
 from lakegauge.status.overview import ProjectStatus
-from lakegauge.status.record import Brief, Recap
+from lakegauge.status.record import BriefVerdict, Recap
 from tests.runtime.reports.conftest import MARKUP
 from tests.runtime.reports.test_in_chromium import brightness, dump_dom, pytestmark
 
@@ -48,10 +48,10 @@ onload = () => document.body.textContent = JSON.stringify(Object.fromEntries(
 def dataset(number):
     failed = number == 7
     recent = [
-        Brief(f"day {day}", "failed" if failed and day == 29 else "passed", f"{day}.html")
+        BriefVerdict(f"day {day}", "failed" if failed and day == 29 else "passed", f"{day}.html")
         for day in range(30)
     ]
-    incidents = (Brief("2026-03-04", "failed", "29.html", MARKUP),) * failed
+    incidents = (BriefVerdict("2026-03-04", "failed", "29.html", MARKUP),) * failed
     return DatasetStatus(
         quality="failed" if failed else "passed",
         freshness="late" if number == 9 else "on time",

@@ -5,7 +5,7 @@ import pytest
 from lakegauge.spec import Dataset, Spec
 from lakegauge.status.current import children, freshness_of, status_of
 from lakegauge.status.loads import Load, Loads
-from lakegauge.status.record import DatasetRecord, Result
+from lakegauge.status.record import DatasetRecord, WorkResult
 from lakegauge.status.words import catalog_values
 
 NOW = datetime(2026, 3, 5, 12, tzinfo=UTC)
@@ -20,7 +20,7 @@ def judged(status, hours_ago=1):
     at = NOW - timedelta(hours=hours_ago)
     return DatasetRecord(
         loads=Loads(Load("id", at, "success"), refreshed_at=at),
-        result=Result("id", at, status, f"it {status}"),
+        result=WorkResult("id", at, status, f"it {status}"),
     )
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lakegauge.status.events import arrivals_settled, load_began, load_ended, object_arrived
 from lakegauge.status.loads import Load
-from lakegauge.status.record import DatasetRecord, Lease, Result
+from lakegauge.status.record import DatasetRecord, Lease, WorkResult
 from lakegauge.status.runs import overlapped_if_loading, rows_found
 from lakegauge.status.work import attempt_failed, claimed, finished, needs_worker, scheduled
 
@@ -21,7 +21,9 @@ def ended(record, minutes_ago, outcome="success", run=""):
 
 
 def finish(record, work):
-    return finished(record, NOW, work=work, holder=LEASE.holder, result=Result(work.id, NOW, "passed", ""))
+    return finished(
+        record, NOW, work=work, holder=LEASE.holder, result=WorkResult(work.id, NOW, "passed", "")
+    )
 
 
 @given(

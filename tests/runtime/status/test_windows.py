@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lakegauge.spec.monitor import Window
 from lakegauge.status.calendar import Calendar
 from lakegauge.status.history import Entry, History
-from lakegauge.status.windows import comparable, due_windows, is_usually_empty
+from lakegauge.status.windows import comparable, due_windows, is_usually_empty, windows_to_recount
 
 ZONES = [
     "UTC",
@@ -31,7 +31,15 @@ def day(number):
 def entry(number, work="w", rows=1, seen=None, **more):
     """By default a run judged it on the morning after."""
     return Entry(
-        day(number), "passed", "", rows, "", "day", work=work, judged_at=day(seen or number + 1), **more
+        day(number),
+        "passed",
+        "",
+        rows,
+        "",
+        calendar().name,
+        work=work,
+        judged_at=day(seen or number + 1),
+        **more,
     )
 
 
@@ -94,6 +102,14 @@ RULES = {
     "a window is overdue as the clock moves on": ([entry(6)], None, 9, {}, "6 repeated, 7 new, 8 new"),
     "a schedule waits one window longer": ([entry(6)], None, 9, {"scheduled": True}, "6 repeated, 7 new"),
     "data may always run behind": ([entry(6, seen=19)], None, 20, {}, "6 repeated, 7 new"),
+    "a window that gained rows is read again": (
+        *([entry(5), entry(6), entry(8)], 9, 10),
+        *({"counts": {5: 2, 6: 1, 7: 1, 8: 1}}, "5 rechecked, 7 rechecked, 9 new"),
+    ),
+    "so is one that lost rows, unless it is the oldest": (
+        *([entry(5, rows=2), entry(6, rows=2), entry(8)], 9, 10),
+        *({"counts": {5: 1, 6: 1, 8: 1}}, "6 rechecked, 9 new"),
+    ),
     "an open window is never overdue": ([entry(6, seen=6)], None, 8, {}, "6 repeated, 7 new"),
 }
 
@@ -105,10 +121,29 @@ def test_the_windows_that_a_run_reads(entries, new_rows, today, options, read):
         History(tuple(entries)),
         day(today) + timedelta(hours=2),
         new_rows=new_rows and day(new_rows),
+        counts={day(number): rows for number, rows in options.get("counts", {}).items()},
         scheduled=options.get("scheduled", False),
     )
 
     assert ", ".join(f"{start.day} {reason}" for start, reason in due.items()) == read
+
+
+@pytest.mark.parametrize(("rows", "recounted"), [(1, 200), (10**6, 50), (10**9, 30)])
+def test_a_run_recounts_50_million_rows_of_its_history_and_at_least_30_windows(rows, recounted):
+    days = [day(1) + timedelta(days=number) for number in range(200)]
+    history = History(tuple(replace(entry(1, rows=rows), at=at) for at in days))
+
+    assert windows_to_recount(calendar(), history) == days[-recounted:]
+
+
+def test_old_windows_may_lose_rows_to_an_archive_but_not_gain_any_unseen():
+    days = [day(1) + timedelta(days=number) for number in range(100)]
+    history = History(tuple(replace(entry(1, work=str(at), rows=9), at=at) for at in days))
+    counts = dict.fromkeys(days[:60], 1) | dict.fromkeys(days[60:], 9) | {days[5]: 10}
+
+    due = due_windows(calendar(), history, day(2), new_rows=None, counts=counts, scheduled=False)
+
+    assert list(due) == [days[5], days[-1]]
 
 
 @pytest.mark.parametrize(

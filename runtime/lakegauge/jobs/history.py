@@ -12,7 +12,7 @@ from lakegauge.errors import LakegaugeError, SpecError, did_you_mean
 from lakegauge.jobs.loop import Loop
 from lakegauge.status.calendar import Calendar
 from lakegauge.status.history import LONGEST_HISTORY, Decision, Entry, History
-from lakegauge.status.record import Brief, DatasetRecord, Recap
+from lakegauge.status.record import BriefVerdict, DatasetRecord, Recap
 from lakegauge.status.runs import recap_of, summed_up, worst_entry
 from lakegauge.status.times import timestamp
 from lakegauge.status.words import decision_as_json
@@ -46,7 +46,7 @@ class StoredReport(NamedTuple):
     html: str
 
 
-class Past:
+class DatasetHistory:
     def __init__(self, loop: Loop, name: str) -> None:
         self.loop, self.name, self.dataset = loop, name, loop.dataset(name)
         self.archive, self.calendar = loop.archive(name), Calendar.of(self.dataset)
@@ -57,6 +57,9 @@ class Past:
 
     def comparable(self, history: History) -> History:
         return history.of(self.calendar.name if self.calendar else None)
+
+    def bounds(self, at: datetime) -> tuple[datetime, datetime] | None:
+        return self.calendar.bounds(at) if self.calendar else None
 
     def label(self, entry: Entry) -> str:
         is_window = self.calendar and entry.calendar == self.calendar.name
@@ -167,8 +170,10 @@ class Past:
             raise SpecError(f"{self.name} has no check {check!r}.{advice}")
 
     def recap(self, history: History) -> Recap:
-        def brief(entry: Entry) -> Brief:
-            return Brief(self.label(entry), entry.status, self.archive.report_address(entry), entry.summary)
+        def brief(entry: Entry) -> BriefVerdict:
+            return BriefVerdict(
+                self.label(entry), entry.status, self.archive.report_address(entry), entry.summary
+            )
 
         return recap_of(self.comparable(history), brief)
 

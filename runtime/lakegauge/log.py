@@ -31,7 +31,7 @@ def about_run(key: str | None) -> Iterator[None]:
         _TASK_RUN.reset(token)
 
 
-def explain(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     """A library's error may quote a secret or a row, so only its type and its place are given."""
     if (message := safe_message(error)) is not None:
         return message
@@ -54,7 +54,7 @@ class Failures(list[Failure]):
         try:
             yield
         except Exception as error:
-            self.add(step, subject, explain(error))
+            self.add(step, subject, describe_error(error))
 
     def add(self, step: str, subject: str | None, reason: str) -> None:
         log("error", step=step, subject=subject, error=reason)
