@@ -16,7 +16,7 @@ from pyiceberg.catalog.glue import GlueCatalog
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat, ManifestContent, ManifestWriterV2
 from pyiceberg.table.update import snapshot
 from pyiceberg.typedef import Record
-from pyiceberg.types import StringType
+from pyiceberg.types import LongType, StringType
 from pyroaring import BitMap
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
@@ -78,11 +78,14 @@ def delta(tmp_path):
 def add_deletes(table, patch, content, rows, **more):
     """pyiceberg writes no delete files, so its writer of manifests is made to mark one as such."""
     path = f"{table.location()}/data/deletes.parquet"
-    pq.write_table(rows, path.removeprefix("file://"))
+    if is_puffin := isinstance(rows, bytes):
+        Path(path.removeprefix("file://")).write_bytes(rows)
+    else:
+        pq.write_table(rows, path.removeprefix("file://"))
     file = DataFile.from_args(
         content=content,
         file_path=path,
-        file_format=FileFormat.PARQUET,
+        file_format=FileFormat.PUFFIN if is_puffin else FileFormat.PARQUET,
         partition=Record(),
         record_count=len(rows),
         file_size_in_bytes=1,
@@ -123,6 +126,62 @@ def test_a_position_counts_from_the_start_of_its_file_and_not_of_its_batch(icebe
     rows = pa.table({"file_path": [file] * 2, "pos": [7, 299_000]})
     add_deletes(table, monkeypatch, DataFileContent.POSITION_DELETES, rows)
     assert set(range(300_000)).difference(ids(table.metadata_location)) == {7, 299_000}
+
+
+def test_an_iceberg_deletion_vector_is_applied_to_its_own_file(iceberg, monkeypatch):
+    """Written by hand, as the Puffin specification describes `deletion-vector-v1`."""
+    table = iceberg()
+    [newest] = (task.file.file_path for task in table.scan("id = 5").plan_files())
+    vector = b"\xd1\xd3\x39\x64" + struct.pack("<QI", 1, 0) + BitMap([1]).serialize()
+    blob = struct.pack(">I", len(vector)) + vector + struct.pack(">I", zlib.crc32(vector))
+    entry = {"type": "deletion-vector-v1", "fields": [], "snapshot-id": -1, "sequence-number": -1}
+    entry |= {"offset": 4, "length": len(blob), "properties": {"referenced-data-file": newest}}
+    footer = json.dumps({"blobs": [entry]}).encode()
+    puffin = b"PFA1" + blob + b"PFA1" + footer + struct.pack("<II", len(footer), 0) + b"PFA1"
+    add_deletes(table, monkeypatch, DataFileContent.POSITION_DELETES, puffin)
+
+    assert ids(table.metadata_location) == [1, 2, 3, 4]
+
+
+def test_nested_columns_keep_their_nulls_through_a_change_of_schema(aws, tmp_path):
+    item = pa.struct({"n": pa.int32()})
+    rows = {
+        "id": pa.array([1, 2, 3], pa.int32()),
+        "one": pa.array([{"n": 7}, None, {"n": None}], item),
+        "many": pa.array([[{"n": 7}], None, []], pa.list_(item)),
+        "named": pa.array([[("a", {"n": 7})], None, []], pa.map_(pa.string(), item)),
+        "key": pa.array([bytes(16), None, None], pa.uuid()),
+    }
+    catalog = GlueCatalog("glue", aws.client("glue"), **{"py-io-impl": "pyiceberg.io.fsspec.FsspecFileIO"})
+    table = catalog.create_table("shop.nested", pa.table(rows).schema, f"file://{tmp_path}")
+    table.append(pa.table(rows))
+    # pyiceberg itself would write the null list and the null map as empty ones.
+    [file] = (task.file.file_path.removeprefix("file://") for task in table.scan().plan_files())
+    pq.write_table(pa.table(rows).cast(pq.read_schema(file)), file)
+    assert [it.nulls for it in lakegauge.profile(table.metadata_location).columns.values()] == [0, 1, 1, 1, 2]
+
+    with table.update_schema() as change:
+        change.update_column("id", LongType()).add_column(("one", "new"), StringType())
+        change.rename_column("many.element.n", "m").rename_column("named.value.n", "m")
+
+    with open_reader(table.metadata_location).open() as scan:
+        assert scan.to_table().drop_columns("key").to_pydict() == {
+            "id": [1, 2, 3],
+            "one": [{"n": 7, "new": None}, None, {"n": None, "new": None}],
+            "many": [[{"m": 7}], None, []],
+            "named": [[("a", {"m": 7})], None, []],
+        }
+
+
+def test_a_file_that_lacks_its_partition_column_gets_the_partitions_value(iceberg):
+    table = iceberg()
+    table.update_spec().add_identity("at").commit()
+    table.overwrite(load(3, [6]))
+    [file] = (task.file.file_path.removeprefix("file://") for task in table.scan().plan_files())
+    pq.write_table(pq.ParquetFile(file).read(["id", "note"]), file)
+
+    with open_reader(table.metadata_location).open() as scan:
+        assert scan.to_table().to_pylist() == load(3, [6]).to_pylist()
 
 
 def test_equality_deletes_are_refused_by_name(iceberg, monkeypatch):

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import SpecError
@@ -17,6 +17,17 @@ class AwsKeys:
     access_key_id: str = field(repr=False)
     secret_access_key: str = field(repr=False)
     session_token: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def from_s3fs(cls, options: Mapping[str, Any] | None) -> Self | None:
+        return (
+            cls(options["key"], options["secret"], options.get("token"))
+            if options and "key" in options
+            else None
+        )
+
+    def for_s3fs(self) -> dict[str, str | None]:
+        return {"key": self.access_key_id, "secret": self.secret_access_key, "token": self.session_token}
 
 
 def stored_keys(secrets: Secrets, owner: str) -> AwsKeys | None:
@@ -30,12 +41,6 @@ def stored_keys(secrets: Secrets, owner: str) -> AwsKeys | None:
         missing = secrets.where(owner, "secret_access_key" if key else "access_key_id")
         raise SpecError(f"Only half of an AWS key is given. Give {missing} too.")
     return None
-
-
-def given_keys(storage_options: Mapping[str, Any] | None) -> AwsKeys | None:
-    """The keys among s3fs's options."""
-    options = storage_options or {}
-    return AwsKeys(options["key"], options["secret"], options.get("token")) if "key" in options else None
 
 
 def ambient_keys() -> AwsKeys:

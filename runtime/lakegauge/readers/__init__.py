@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import pyarrow as pa
 
 from lakegauge.cloud.aws import stored_keys
-from lakegauge.cloud.secrets import EnvironmentSecrets, Secrets
+from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.readers.addresses import reader_at
 from lakegauge.readers.files import FileReader
@@ -89,8 +89,8 @@ def declared_reader(
 ) -> Reader:
     """The reader that a monitor's `source` describes. AWS keys in `secrets` win over the ambient ones."""
     if source.path is not None:
-        keys = _s3_keys(secrets) if secrets and source.path.startswith(IN_AWS) else None
-        return reader_at([source.path], source, keys, secrets or EnvironmentSecrets())
+        keys = stored_keys(secrets, "aws") if secrets and source.path.startswith(IN_AWS) else None
+        return reader_at([source.path], source, keys.for_s3fs() if keys else None, secrets)
     if source.warehouse is None:
         raise SpecError(f"The table {source.table} needs a warehouse. Name one in the monitor's source.")
     if source.warehouse not in warehouses:
@@ -112,12 +112,6 @@ def files_only(other: Other) -> OtherSource:
     if other.source is None or other.source.path is None:
         raise SpecError("A check names a dataset or a warehouse. Run it with the spec that declares that.")
     return OtherSource(declared_reader(other.source, {}))
-
-
-def _s3_keys(secrets: Secrets) -> dict[str, str | None]:
-    if keys := stored_keys(secrets, "aws"):
-        return {"key": keys.access_key_id, "secret": keys.secret_access_key, "token": keys.session_token}
-    return {}
 
 
 def _is(source: object, module: str, name: str) -> bool:

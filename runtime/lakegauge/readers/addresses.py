@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from urllib.parse import unquote
 
 from lakegauge.cloud.secrets import EnvironmentSecrets, Secrets
 from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.extras import needs_extra
 from lakegauge.readers.files import FileReader
 from lakegauge.readers.locations import StorageOptions
 from lakegauge.readers.queries import QueryReader
 from lakegauge.readers.scan import Reader
-from lakegauge.readers.tables import format_on_disk, table_reader
 from lakegauge.spec.documents import validate
-from lakegauge.spec.sources import FileOptions, table_format
+from lakegauge.spec.sources import FileOptions, TableFormat, table_format
+from lakegauge.warehouses import inventory
 
 _WITH_OPTIONS = re.compile(r"(.+?)\?(\w+=[^&]*(?:&\w+=[^&]*)*)")
 _LISTS = ("null_values", "as_text", "text_columns")
@@ -21,26 +23,34 @@ _LISTS = ("null_values", "as_text", "text_columns")
 
 def reader_at(
     addresses: Sequence[str],
-    options: FileOptions | None = None,
+    options: FileOptions,
     storage_options: StorageOptions = None,
-    secrets: Secrets = EnvironmentSecrets(),  # noqa: B008
+    secrets: Secrets | None = None,
 ) -> Reader:
     """Options behind any of the addresses hold for them all."""
     parts = list(map(_split, addresses))
     places = [place for place, _ in parts]
     given = {key: text for _, pairs in parts for key, text in pairs.items()}
     if len(places) == 1 and places[0].lower().endswith((".duckdb", ".ddb")):
-        return _duckdb_table(places[0], given)
-    if len(places) == 1 and (
-        format := table_format(addresses[0], options.format if options else None) or format_on_disk(places[0])
-    ):
-        return table_reader(format, places[0], given, storage_options, secrets)
+        _refuse_other_options(f"{places[0]}: a DuckDB file", given, ["table"])
+        return _duckdb_table(places[0], given.get("table"))
+    if len(places) == 1 and (format := table_format(addresses[0], options.format) or _on_disk(places[0])):
+        _refuse_other_options(
+            f"{places[0]}: a table of {format.title()}", given, ["format", "region", "warehouse"]
+        )
+        with needs_extra(format):
+            if format == "delta":
+                from lakegauge.readers.tables.delta import delta_reader
+
+                return delta_reader(places[0], given.get("region"), storage_options)
+            from lakegauge.readers.tables.iceberg import IcebergReader
+
+            return IcebergReader(places[0], given, storage_options, secrets or EnvironmentSecrets())
     typed = {
         key: text.split(",") if key in _LISTS and text != "true" else text for key, text in given.items()
     }
-    declared = options.model_dump(include=set(FileOptions.model_fields)) if options else {}
-    valid = validate(FileOptions, declared | typed, ", ".join(places))
-    return FileReader(places[0] if len(places) == 1 else places, valid, storage_options)
+    declared = options.model_dump(include=set(FileOptions.model_fields))
+    return FileReader(places, validate(FileOptions, declared | typed, ", ".join(places)), storage_options)
 
 
 def _split(address: str) -> tuple[str, dict[str, str]]:
@@ -51,13 +61,30 @@ def _split(address: str) -> tuple[str, dict[str, str]]:
     return found[1], {key: unquote(text) for key, text in pairs}
 
 
-def _duckdb_table(path: str, given: dict[str, str]) -> Reader:
+def _refuse_other_options(subject: str, given: Iterable[str], known: Sequence[str]) -> None:
+    for key in set(given) - set(known):
+        raise SpecError(f"{subject} takes no {key!r}.{did_you_mean(key, known)}")
+
+
+def _on_disk(place: str) -> TableFormat | None:
+    """A table in a bucket must declare its format, since that decides what the function's ZIP holds."""
+    if "://" not in place and Path(place, "_delta_log").expanduser().is_dir():
+        return "delta"
+    if "://" not in place and any(Path(place, "metadata").expanduser().glob("*.metadata.json")):
+        return "iceberg"
+    return None
+
+
+def _duckdb_table(path: str, table: str | None) -> Reader:
     from lakegauge.warehouses.duckdb import DuckDb
 
-    for key in given.keys() - {"table"}:
-        raise SpecError(f"{path}: a DuckDB file takes no {key!r}.{did_you_mean(key, ['table'])}")
-    database = DuckDb(os.path.basename(path), path)  # noqa: PTH119
-    tables = [given["table"]] if given else database.tables()
+    database = DuckDb(Path(path).name, path)
+    if table is not None:
+        return QueryReader.of_table(database, table)
+    with database.connect(read_only=True) as session:
+        found = inventory.tables(session)
+    parts = ([it if it.isidentifier() else database.dialect.quote(it) for it in name] for name in found)
+    tables = [".".join(name).removeprefix("main.") for name in parts]
     if len(tables) != 1:
         known = f" It has {', '.join(tables)}." if tables else ""
         raise SpecError(f"{path} has {len(tables)} tables. Name one, as in '{path}?table=NAME'.{known}")

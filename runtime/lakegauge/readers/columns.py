@@ -1,11 +1,15 @@
 """Naming columns, widening their types, and comparing one with a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 
 import pyarrow as pa
 
 from lakegauge.errors import SpecError
+
+Spans = Sequence[tuple[datetime | None, datetime | None]]
+"""Windows in order of time, each from its start up to, but without, its end. None leaves that side open."""
 
 LARGEST_FLOAT_AMOUNT = 1e14
 """From here up, a float would drop the last digits of an amount, so text is read as a decimal."""
@@ -67,3 +71,11 @@ def as_bound(moment: datetime | None, column: pa.Field) -> date | None:
     if column.type.tz is None:
         return moment.replace(tzinfo=None)
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def as_ranges(bounds: Spans, column: pa.Field) -> list[tuple[Any, Any]]:
+    """Windows in a column's terms. Those that touch become one."""
+    ranges: list[tuple[Any, Any]] = []
+    for start, end in ((as_bound(start, column), as_bound(end, column)) for start, end in bounds):
+        ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == start else start, end))
+    return ranges

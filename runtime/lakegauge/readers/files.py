@@ -110,7 +110,9 @@ def _as_one(files: Sequence[File], scans: Sequence[Scan], folders: Mapping[str, 
         return _as_one(files, [scan.with_cells(own) for scan in scans], folders)
 
     rows = sum(scan.rows or 0 for scan in scans)
-    return Scan(schema, partitions, rows=rows, ranges=partial(_ranges, scans, folders), add_cells=add_cells)
+    return Scan(
+        schema, partitions, rows=rows, ranges=partial(_ranges, schema, scans, folders), add_cells=add_cells
+    )
 
 
 def _folder_columns(files: Sequence[File], scans: Sequence[Scan]) -> dict[str, pa.Array]:
@@ -121,14 +123,18 @@ def _folder_columns(files: Sequence[File], scans: Sequence[Scan]) -> dict[str, p
     return {key: typed(pa.array([own.get(key) for own in folders], pa.string())) for key in keys}
 
 
-def _ranges(scans: Sequence[Scan], folders: Mapping[str, pa.Array], column: str) -> list[Range | None]:
-    ranges: list[Range | None] = []
+def _ranges(
+    schema: pa.Schema, scans: Sequence[Scan], folders: Mapping[str, pa.Array], column: str
+) -> list[Range | None]:
+    """A file's range counts only if it is of the column's common type, as dates among timestamps are not."""
+    kind, ranges = schema.field(column).type, list[Range | None]()
     for index, scan in enumerate(scans):
-        if column in scan.schema.names or column not in folders or not folders[column][index].is_valid:
+        if column in scan.schema.names and scan.schema.field(column).type == kind:
             ranges += scan.ranges_of(column)
         else:
-            value = folders[column][index].as_py()
-            ranges += [Range(value, value)] * len(scan.partitions)
+            folder = folders[column][index] if column in folders and column not in scan.schema.names else None
+            value = folder.as_py() if folder is not None and folder.type == kind else None
+            ranges += [None if value is None else Range(value, value)] * len(scan.partitions)
     return ranges
 
 

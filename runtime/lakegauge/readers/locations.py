@@ -35,7 +35,7 @@ _TABLE_LOG = re.compile(r"(^|/)(_delta_log/|\.hoodie/|metadata/[^/]*\.metadata\.
 @dataclass(frozen=True)
 class File:
     url: str
-    size: int
+    size: int = 0
     folders: Mapping[str, str] = field(default_factory=dict)
     """The `key=value` folders between the file and where the search began."""
     storage_options: StorageOptions = field(default=None, repr=False)

@@ -1,10 +1,12 @@
 """Parquet, streamed by row group."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,91 +32,95 @@ _SPARK_BAND_END = _SPARK_SHIFT - 2**63
 
 def scan_parquet(files: Sequence[File], options: FileOptions) -> list[Scan]:
     with ThreadPoolExecutor(8) as pool:
-        footers, schemas = zip(*pool.map(_footer, files), strict=True)
-    names = common_names(distinct_names(schema.names) for schema in schemas)
-    return list(map(partial(_scan, names), files, footers, schemas))
+        parquets = list(pool.map(Parquet.of, files))
+    common = common_names(distinct_names(it.schema.names) for it in parquets)
+    return [it.scan([common[name] for name in distinct_names(it.schema.names)]) for it in parquets]
 
 
-def _footer(file: File) -> tuple[pq.FileMetaData, pa.Schema]:
-    with _opened(file) as parquet:
-        return parquet.metadata, parquet.schema_arrow
+@dataclass(frozen=True)
+class Parquet:
+    """A file whose footer has been read."""
 
+    file: File
+    footer: pq.FileMetaData
+    schema: pa.Schema
 
-def _scan(common: Mapping[str, str], file: File, footer: pq.FileMetaData, stored: pa.Schema) -> Scan:
-    names = [common[name] for name in distinct_names(stored.names)]
-    schema = pa.schema(zip(names, stored.types, strict=True))
-    stored_names = dict(zip(names, stored.names, strict=True))
-    runs = list(_runs_of_groups(footer))
-    return Scan(
-        schema,
-        [partial(_read, file, footer, groups, schema) for groups in runs],
-        rows=footer.num_rows,
-        ranges=lambda column: [_time_range(footer, groups, stored_names.get(column)) for groups in runs],
-    )
+    @classmethod
+    def of(cls, file: File) -> Self:
+        with _opened(file) as open_reader:
+            reader = open_reader()
+            return cls(file, reader.metadata, reader.schema_arrow)
 
+    def scan(self, names: list[str]) -> Scan:
+        """With these names for its columns."""
+        schema = pa.schema(zip(names, self.schema.types, strict=True))
+        stored_names, runs = dict(zip(names, self.schema.names, strict=True)), list(self._runs_of_groups())
+        return Scan(
+            schema,
+            [partial(self._read, groups, schema) for groups in runs],
+            rows=self.footer.num_rows,
+            ranges=lambda column: [self._time_range(groups, stored_names.get(column)) for groups in runs],
+        )
 
-def _time_range(footer: pq.FileMetaData, groups: list[int], name: str | None) -> Range | None:
-    leaves = (
-        at for at, leaf in enumerate(footer.schema) if leaf.path == name and leaf.logical_type.type in _TIMES
-    )
-    if (index := next(leaves, None)) is None:
-        return None
-    noted = [footer.row_group(group).column(index).statistics for group in groups]
-    if not all(statistics and statistics.has_min_max for statistics in noted):
-        return None
-    try:
-        has_nulls = any(each.null_count != 0 for each in noted)  # None where they were not counted
-        return Range(min(each.min for each in noted), max(each.max for each in noted), has_nulls)
-    except (OverflowError, ValueError):  # beyond Python's years or its microseconds
-        return None
-
-
-def _runs_of_groups(footer: pq.FileMetaData) -> Iterator[list[int]]:
-    """Small row groups go together, since an engine has a fixed cost for each batch."""
-    enough = max(BATCH_ROWS, footer.num_rows // _MOST_PARTITIONS_PER_FILE)
-    run, rows = [], 0
-    for index in range(footer.num_row_groups):
-        run.append(index)
-        rows += footer.row_group(index).num_rows
-        if rows >= enough:
+    def _runs_of_groups(self) -> Iterator[list[int]]:
+        """Small row groups go together, since an engine has a fixed cost for each batch."""
+        enough = max(BATCH_ROWS, self.footer.num_rows // _MOST_PARTITIONS_PER_FILE)
+        run, rows = [], 0
+        for index in range(self.footer.num_row_groups):
+            run.append(index)
+            rows += self.footer.row_group(index).num_rows
+            if rows >= enough:
+                yield run
+                run, rows = [], 0
+        if rows:
             yield run
-            run, rows = [], 0
-    if rows:
-        yield run
+
+    def _time_range(self, groups: list[int], name: str | None) -> Range | None:
+        index = next((at for at, leaf in enumerate(self.footer.schema) if leaf.path == name), None)
+        if index is None or self.footer.schema[index].logical_type.type not in _TIMES:
+            return None
+        noted = [self.footer.row_group(group).column(index).statistics for group in groups]
+        if not all(statistics and statistics.has_min_max for statistics in noted):
+            return None
+        try:
+            has_nulls = any(each.null_count != 0 for each in noted)  # None where they were not counted
+            return Range(min(each.min for each in noted), max(each.max for each in noted), has_nulls)
+        except (OverflowError, ValueError):  # beyond Python's years or its microseconds
+            return None
+
+    def _read(self, groups: list[int], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        int96 = {leaf.path for leaf in self.footer.schema if leaf.physical_type == "INT96"}
+        texts = [leaf.path for leaf in self.footer.schema if leaf.physical_type == "BYTE_ARRAY"]
+
+        def as_declared(batch: pa.RecordBatch) -> pa.RecordBatch:
+            stored = zip(batch.schema.names, batch.columns, strict=True)
+            return pa.record_batch(
+                [_as_spark_meant(v) if it in int96 else v for it, v in stored], schema.names
+            )
+
+        with _opened(self.file, self.footer) as open_reader:
+            reader, encoded = open_reader(), open_reader(read_dictionary=texts)
+            row_bytes = 1 + max(_row_bytes(reader, encoded, group) for group in groups)
+            if _suits_reading_by_column(list(map(self.footer.row_group, groups)), schema, row_bytes):
+                # No loop variable, which would keep one row group alive while the next is read.
+                batches = chain.from_iterable(map(partial(_column_by_column, reader), groups))
+            else:
+                rows = min(batch_rows(schema), _BATCH_BYTES // row_bytes + 1)
+                batches = reader.iter_batches(rows, groups, use_threads=False)
+            yield from map(as_declared, batches)
 
 
-def _read(
-    file: File, footer: pq.FileMetaData, groups: list[int], schema: pa.Schema
-) -> Iterator[pa.RecordBatch]:
-    int96 = {column.path.casefold() for column in footer.schema if column.physical_type == "INT96"}
-    sizes = [footer.row_group(group) for group in groups]
-    row_bytes = _most_row_bytes(file, footer, groups)
-    with _opened(file, footer) as parquet:
-        if _suits_reading_by_column(sizes, schema, row_bytes):
-            # No loop variable, which would keep one row group alive while the next is read.
-            batches = chain.from_iterable(map(partial(_column_by_column, parquet), groups))
-        else:
-            rows = min(batch_rows(schema), _BATCH_BYTES // row_bytes + 1)
-            batches = parquet.iter_batches(rows, groups, use_threads=False)
-        yield from map(partial(_as_declared, schema.names, int96), batches)
-
-
-def _most_row_bytes(file: File, footer: pq.FileMetaData, groups: list[int]) -> int:
+def _row_bytes(plain: pq.ParquetFile, encoded: pq.ParquetFile, number: int) -> int:
     """About how large a row is once decoded. Text that repeats is stored once, so the footer cannot say."""
-    texts = [column.path for column in footer.schema if column.physical_type == "BYTE_ARRAY"]
-    most = 0
-    with _opened(file, footer, read_dictionary=texts) as encoded, _opened(file, footer) as plain:
-        for number in groups:
-            group, size = footer.row_group(number), 0
-            for index in range(group.num_columns):
-                chunk, value_bytes = group.column(index), max(footer.schema.column(index).length, 8)
-                if chunk.physical_type == "BYTE_ARRAY" and "DELTA_BYTE_ARRAY" in chunk.encodings:
-                    value_bytes = _longest_text(plain, number, index)
-                elif chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page:
-                    value_bytes = _longest_text(encoded, number, index)
-                size += max(chunk.total_uncompressed_size, chunk.num_values * value_bytes)
-            most = max(most, size // max(group.num_rows, 1))
-    return most + 1
+    group, size = plain.metadata.row_group(number), 0
+    for index, leaf in enumerate(plain.schema):
+        chunk, value_bytes = group.column(index), max(leaf.length, 8)
+        if chunk.physical_type == "BYTE_ARRAY" and "DELTA_BYTE_ARRAY" in chunk.encodings:
+            value_bytes = _longest_text(plain, number, index)
+        elif chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page:
+            value_bytes = _longest_text(encoded, number, index)
+        size += max(chunk.total_uncompressed_size, chunk.num_values * value_bytes)
+    return int(size // max(group.num_rows, 1))
 
 
 def _longest_text(parquet: pq.ParquetFile, group: int, column: int) -> int:
@@ -148,13 +154,6 @@ def _column_by_column(parquet: pq.ParquetFile, group: int) -> list[pa.RecordBatc
     return list(pa.table(columns, parquet.schema_arrow.names).to_batches())
 
 
-def _as_declared(names: list[str], int96: set[str], batch: pa.RecordBatch) -> pa.RecordBatch:
-    columns = zip(names, batch.columns, strict=True)
-    return pa.record_batch(
-        {name: _as_spark_meant(v) if name.casefold() in int96 else v for name, v in columns}
-    )
-
-
 def _as_spark_meant(times: pa.Array) -> pa.Array:
     micros = times.view(pa.int64())
     moved = pc.less(micros, _SPARK_BAND_END)
@@ -162,15 +161,14 @@ def _as_spark_meant(times: pa.Array) -> pa.Array:
 
 
 @contextmanager
-def _opened(
-    file: File, footer: pq.FileMetaData | None = None, read_dictionary: list[str] | None = None
-) -> Iterator[pq.ParquetFile]:
+def _opened(file: File, footer: pq.FileMetaData | None = None) -> Iterator[partial[Any]]:
+    """Gives a function that makes a reader of the open file."""
     with file.open(unpack=False) as stream:
         try:
-            yield pq.ParquetFile(
+            yield partial(
+                pq.ParquetFile,
                 stream,
                 metadata=footer,
-                read_dictionary=read_dictionary,
                 # On a disk, page by page, so that a huge row group is never held whole.
                 buffer_size=2**18 if file.is_local else 2**22,
                 pre_buffer=False,

@@ -12,15 +12,15 @@ import pyarrow as pa
 
 from lakegauge.errors import SpecError
 from lakegauge.metrics import find_column
-from lakegauge.readers.columns import as_bound
+from lakegauge.readers.columns import Spans, as_bound, as_ranges
 from lakegauge.readers.scan import Reader, Scan, chosen_columns
 from lakegauge.spec.sources import MAX_PARTITIONS, PARTITION_SIZE
 from lakegauge.warehouses import BATCH_ROWS, Session, Warehouse
 from lakegauge.warehouses.query import Query
 
-Bounds = Sequence[tuple[datetime | None, datetime | None]]
+Step = Callable[[Query, Session], Query]
 
-_SAMPLE_ROWS = 1_000
+_TEXT_BYTES = 32  # a guess, since measuring text would run the query once more
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class QueryReader(Reader):
     partitions: int | None = None
     """Wins over `partition_size`. A key with few values gives fewer."""
     partition_size: int = PARTITION_SIZE
-    """In bytes of Arrow data, judged by the first rows."""
+    """In bytes of Arrow data, judged by the columns' types."""
     batch_rows: int | None = None
-    steps: tuple[Callable[[Query, Session], Query], ...] = ()
+    steps: tuple[Step, ...] = ()
     """Each makes a query from the one before. They are taken once there is a session to describe that."""
 
     def __post_init__(self) -> None:
@@ -47,82 +47,37 @@ class QueryReader(Reader):
     def of_table(cls, warehouse: Warehouse, table: str, **options: Any) -> Self:
         return cls(warehouse, f"SELECT * FROM {warehouse.dialect.table(table)}", **options)
 
-    def probe(self) -> None:
-        with self._connect() as session:
-            self._described(session)
-
     def within(
         self, column: str, start: datetime | None, end: datetime | None, *, or_null: bool = False
     ) -> Self:
         return self.within_any(column, [(start, end)], or_null=or_null)
 
-    def within_any(self, column: str, bounds: Bounds, *, or_null: bool = False) -> Self:
-        """The rows of these windows, which are in order, and none of those between them."""
-        return replace(self, steps=(*self.steps, partial(_within, column, bounds, or_null)))
+    def within_any(self, column: str, bounds: Spans, *, or_null: bool = False) -> Self:
+        def step(query: Query, session: Session) -> Query:
+            times = _field(column, query, session)
+            return query.within(times.name, as_ranges(bounds, times), or_null=or_null)
 
-    def numbered(self, column: str, bounds: Bounds, *, or_null: bool = False) -> Self:
-        """The same rows, with the place of each one's window in a further column, `WINDOW`."""
-        chosen = self.within_any(column, bounds, or_null=or_null)
-        return replace(self, steps=(*chosen.steps, partial(_numbered, column, bounds)))
+        return self._then(step)
+
+    def numbered(self, column: str, bounds: Spans, *, or_null: bool = False) -> Self:
+        """The rows of these windows, with the place of each one's window in a further column, `WINDOW`."""
+
+        def step(query: Query, session: Session) -> Query:
+            times = _field(column, query, session)
+            return query.numbered(times.name, [as_bound(start, times) for start, _ in bounds])
+
+        return self.within_any(column, bounds, or_null=or_null)._then(step)
 
     def select(self, columns: Sequence[str], *, distinct: bool = False) -> Self:
-        return replace(self, steps=(*self.steps, partial(_select, columns, distinct)), partition_by=None)
+        def step(query: Query, session: Session) -> Query:
+            names = chosen_columns(columns, session.schema(query.sql, query.binds).names)
+            return query.select("DISTINCT " * distinct + ", ".join(map(query.dialect.quote, names)))
+
+        return replace(self._then(step), partition_by=None)
 
     def derived(self, step: Callable[[Query], Query]) -> Self:
         """The rows of a query over these rows."""
-        return replace(self, steps=(*self.steps, partial(_derived, step)))
-
-    def schema(self) -> pa.Schema:
-        with self._connect() as session:
-            return self._described(session)[1]
-
-    def count(self) -> int:
-        with self._connect() as session:
-            return _number(session, self.query(session).count())
-
-    def table(self) -> pa.Table:
-        """All of a small result."""
-        with self._connect() as session:
-            query = self.query(session)
-            schema = session.fitted_schema(query.sql, query.binds)
-            return pa.Table.from_batches(session.batches(query.sql, query.binds, schema=schema), schema)
-
-    def extent(self, column: str) -> tuple[Any, Any] | None:
-        with self._connect() as session:
-            query, declared = self._described(session)
-            ends = query.extent(find_column(column, declared.names))
-            [found] = pa.Table.from_batches(session.batches(ends.sql, ends.binds)).to_pylist()
-        least, greatest = found.values()
-        return None if least is None else (least, greatest)
-
-    def duplicate_keys(self, columns: Sequence[str]) -> int:
-        """How many rows repeat an earlier row's key."""
-        with self._connect() as session:
-            query, declared = self._described(session)
-            return _number(session, query.duplicates([find_column(c, declared.names) for c in columns]))
-
-    @contextmanager
-    def open(self) -> Iterator[Scan]:
-        with self._connect() as session:
-            query, declared = self._described(session)
-            key = self._key(declared)
-            point = session.take_snapshot(query.sql, query.binds) if key else None
-            schema = session.fitted_schema(query.sql, query.binds)
-            parts, rows = self._split(session, query, key, schema) if key else ([query], None)
-        yield Scan(
-            schema,
-            [partial(replace(self, steps=())._read, part, schema, point) for part in parts],
-            snapshot=point is not None or len(parts) == 1,
-            max_concurrency=self.warehouse.max_connections,
-            rows=rows,
-        )
-
-    def _connect(self) -> AbstractContextManager[Session]:
-        return self.warehouse.connect(read_only=True)
-
-    def _described(self, session: Session) -> tuple[Query, pa.Schema]:
-        query = self.query(session)
-        return query, session.schema(query.sql, query.binds)
+        return self._then(lambda query, _: step(query))
 
     def query(self, session: Session) -> Query:
         query = Query(self.warehouse.dialect, self.sql, self.binds)
@@ -130,10 +85,69 @@ class QueryReader(Reader):
             query = step(query, session)
         return query
 
-    def _key(self, declared: pa.Schema) -> str | None:
+    def probe(self) -> None:
+        self.schema()
+
+    def schema(self) -> pa.Schema:
+        with self._connect() as session:
+            query = self.query(session)
+            return session.schema(query.sql, query.binds)
+
+    def count(self) -> int:
+        with self._connect() as session:
+            query = self.query(session).count()
+            return int(session.rows(query.sql, query.binds)[0][0])
+
+    def table(self) -> pa.Table:
+        """All of a small result."""
+        with self._connect() as session:
+            query = self.query(session)
+            return _table(query, session, session.fitted_schema(query.sql, query.binds))
+
+    def extent(self, column: str) -> tuple[Any, Any] | None:
+        ends = self._then(lambda query, session: query.extent(_field(column, query, session).name))
+        least, greatest = (values[0].as_py() for values in ends.table().columns)
+        return None if least is None else (least, greatest)
+
+    def duplicate_keys(self, columns: Sequence[str]) -> int:
+        """How many rows repeat an earlier row's key."""
+        with self._connect() as session:
+            query = self.query(session)
+            query = query.duplicates([_field(name, query, session).name for name in columns])
+            return int(session.rows(query.sql, query.binds)[0][0])
+
+    @contextmanager
+    def open(self) -> Iterator[Scan]:
+        with self._connect() as session:
+            query = self.query(session)
+            if key := self._partition_key(query, session):
+                (schema, parts, rows), point = session.in_snapshot(lambda: self._split(query, session, key))
+            else:
+                schema, parts, rows, point = (
+                    session.fitted_schema(query.sql, query.binds),
+                    [query],
+                    None,
+                    None,
+                )
+        read = partial(_read, self.warehouse, schema, self.batch_rows or BATCH_ROWS, point)
+        yield Scan(
+            schema,
+            [partial(read, part) for part in parts],
+            snapshot=point is not None or len(parts) == 1,
+            max_concurrency=self.warehouse.max_connections,
+            rows=rows,
+        )
+
+    def _then(self, step: Step) -> Self:
+        return replace(self, steps=(*self.steps, step))
+
+    def _connect(self) -> AbstractContextManager[Session]:
+        return self.warehouse.connect(read_only=True)
+
+    def _partition_key(self, query: Query, session: Session) -> str | None:
         if self.partition_by is None:
             return None
-        key = declared.field(find_column(self.partition_by, declared.names))
+        key = _field(self.partition_by, query, session)
         kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_date)
         if not any(is_kind(key.type) for is_kind in (*kinds, pa.types.is_timestamp, pa.types.is_null)):
             raise SpecError(
@@ -141,37 +155,34 @@ class QueryReader(Reader):
             )
         return None if self.warehouse.splits_results else str(key.name)
 
-    def _split(self, session: Session, query: Query, key: str, schema: pa.Schema) -> tuple[list[Query], int]:
-        """The parts, and how many rows they hold together."""
-        if not (count := self.partitions):
-            rows = _number(session, query.count())
-            count = math.ceil(rows * _row_bytes(session, query, schema) / self.partition_size)
-            if count <= 1:
-                return [query], rows
-        tiles = query.tiles(key, min(count, MAX_PARTITIONS))
+    def _split(self, query: Query, session: Session, key: str) -> tuple[pa.Schema, list[Query], int]:
+        """The schema, the parts, and how many rows they hold together.
+
+        One statement both counts and cuts. If the number of parts follows from the count, it cuts finely,
+        and some of those cuts are kept.
+        """
+        schema = session.fitted_schema(query.sql, query.binds)
         # In the key's own type, and through Arrow, since not every driver can read all of its types as rows.
-        types = pa.schema([schema.field(key).with_name("start"), ("size", pa.int64())])
-        starts, sizes = pa.Table.from_batches(session.batches(tiles.sql, tiles.binds, schema=types), types)
+        types = pa.schema({"start": schema.field(key).type, "size": pa.int64()})
+        tiles = _table(query.tiles(key, self.partitions or MAX_PARTITIONS), session, types)
+        rows = sum(tiles["size"].to_pylist())
         # Any ascending cuts cover every row once, so NaN, which has no order, is simply not one of them.
-        cuts = sorted({start for start in starts.drop_null().to_pylist() if start == start})
-        return query.cut(key, cuts[1:]), sum(sizes.to_pylist())
-
-    def _read(self, part: Query, schema: pa.Schema, point: int | None) -> Iterator[pa.RecordBatch]:
-        with self._connect() as session:
-            if point is not None:
-                session.use_snapshot(point)
-            yield from session.batches(part.sql, part.binds, self.batch_rows or BATCH_ROWS, schema)
-
-
-def _within(column: str, bounds: Bounds, or_null: bool, query: Query, session: Session) -> Query:
-    times = _field(column, query, session)
-    ranges = [(as_bound(start, times), as_bound(end, times)) for start, end in bounds]
-    return query.within(times.name, ranges, or_null=or_null)
+        starts = sorted(start for start in tiles["start"].drop_null().to_pylist() if start == start)
+        wanted = self.partitions or math.ceil(
+            rows * sum(map(_value_bytes, schema.types)) / self.partition_size
+        )
+        count = min(wanted, len(starts))
+        cuts = sorted({starts[part * len(starts) // count] for part in range(count)})
+        return schema, query.cut(key, cuts[1:]), rows
 
 
-def _numbered(column: str, bounds: Bounds, query: Query, session: Session) -> Query:
-    times = _field(column, query, session)
-    return query.numbered(times.name, [as_bound(start, times) for start, _ in bounds])
+def _read(
+    warehouse: Warehouse, schema: pa.Schema, batch_rows: int, point: int | None, part: Query
+) -> Iterator[pa.RecordBatch]:
+    with warehouse.connect(read_only=True) as session:
+        if point is not None:
+            session.use_snapshot(point)
+        yield from session.batches(part.sql, part.binds, batch_rows, schema)
 
 
 def _field(column: str, query: Query, session: Session) -> pa.Field:
@@ -179,21 +190,9 @@ def _field(column: str, query: Query, session: Session) -> pa.Field:
     return declared.field(find_column(column, declared.names))
 
 
-def _select(columns: Sequence[str], distinct: bool, query: Query, session: Session) -> Query:
-    names = chosen_columns(columns, session.schema(query.sql, query.binds).names)
-    return query.select("DISTINCT " * distinct + ", ".join(map(query.dialect.quote, names)))
+def _table(query: Query, session: Session, schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_batches(session.batches(query.sql, query.binds, schema=schema), schema)
 
 
-def _derived(step: Callable[[Query], Query], query: Query, session: Session) -> Query:
-    return step(query)
-
-
-def _number(session: Session, query: Query) -> int:
-    [(number,)] = session.rows(query.sql, query.binds)
-    return int(number)
-
-
-def _row_bytes(session: Session, query: Query, schema: pa.Schema) -> float:
-    first = query.first(_SAMPLE_ROWS)
-    sample = pa.Table.from_batches(session.batches(first.sql, first.binds, _SAMPLE_ROWS, schema), schema)
-    return float(sample.nbytes / max(sample.num_rows, 1))
+def _value_bytes(kind: pa.DataType) -> float:
+    return kind.bit_width / 8 if pa.types.is_primitive(kind) or pa.types.is_decimal(kind) else _TEXT_BYTES

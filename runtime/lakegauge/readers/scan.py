@@ -1,7 +1,7 @@
 """The contract between a source and an engine: a schema, and partitions that stream Arrow batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from lakegauge.deadline import require_time_left
 from lakegauge.metrics import find_column
 from lakegauge.metrics.cells import unviewed
-from lakegauge.readers.columns import as_bound, cells_of
+from lakegauge.readers.columns import Spans, as_ranges, cells_of
 
 BATCH_ROWS = 131_072
 
@@ -27,6 +27,9 @@ class Range(NamedTuple):
     least: Any
     greatest: Any
     has_nulls: bool = False
+
+    def overlaps(self, start: Any, end: Any) -> bool:
+        return (start is None or self.greatest >= start) and (end is None or self.least < end)
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,11 @@ class Reader(ABC):
         self, column: str, start: datetime | None, end: datetime | None, *, or_null: bool = False
     ) -> "Reader":
         """The rows from `start` up to, but without, `end`. `or_null` keeps the rows with no time too."""
-        return _Adjusted(self, partial(keep_window, column, start, end, or_null))
+        return self.within_any(column, [(start, end)], or_null=or_null)
+
+    def within_any(self, column: str, bounds: Spans, *, or_null: bool = False) -> "Reader":
+        """The rows of these windows, and none of those between them."""
+        return _Adjusted(self, partial(keep_windows, column, bounds, or_null))
 
     def extent(self, column: str) -> tuple[Any, Any] | None:
         """A column's least and greatest value, if it has any."""
@@ -122,6 +129,18 @@ class _Adjusted(Reader):
         self.reader.probe()
 
 
+def joined(batches: Iterable[pa.RecordBatch], enough_bytes: int) -> Iterator[pa.RecordBatch]:
+    """Small batches as larger ones, since an engine has a fixed cost for each column of each batch."""
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        if (size := size + batch.nbytes) >= enough_bytes:
+            yield pa.concat_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_batches(held)
+
+
 def _in_time(partition: Partition) -> Iterator[pa.RecordBatch]:
     for batch in partition():
         require_time_left()
@@ -147,32 +166,29 @@ def chosen_columns(columns: Sequence[str], names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(find_column(name, names) for name in columns or names[:1]))
 
 
-def keep_window(column: str, start: datetime | None, end: datetime | None, or_null: bool, scan: Scan) -> Scan:
+def keep_windows(column: str, bounds: Spans, or_null: bool, scan: Scan) -> Scan:
     field = scan.schema.field(find_column(column, scan.schema.names))
     if pa.types.is_null(field.type):
-        return scan if or_null else replace(scan, partitions=[], rows=0)
-    low, high = as_bound(start, field), as_bound(end, field)
+        return scan if or_null else replace(scan, partitions=[], rows=0, ranges=None)
+    wanted = as_ranges(bounds, field)
     overlapping = [
         partition
         for partition, known in zip(scan.partitions, scan.ranges_of(field.name), strict=True)
-        if known is None
-        or (or_null and known.has_nulls)
-        or ((low is None or known.greatest >= low) and (high is None or known.least < high))
+        if known is None or (or_null and known.has_nulls) or any(known.overlaps(*each) for each in wanted)
     ]
-    between = partial(_between, field.name, low, high, or_null)
+    keep = partial(_rows_within, field.name, wanted, or_null)
     no_rows = pa.record_batch([pa.nulls(0, type) for type in scan.schema.types], scan.schema.names)
-    return replace(scan, partitions=overlapping).map(between, between(no_rows).schema)
+    return replace(scan, partitions=overlapping).map(keep, keep(no_rows).schema)
 
 
-def _between(name: str, start: object, end: object, or_null: bool, batch: pa.RecordBatch) -> pa.RecordBatch:
+def _rows_within(
+    name: str, ranges: Sequence[tuple[Any, Any]], or_null: bool, batch: pa.RecordBatch
+) -> pa.RecordBatch:
     times = batch[name]
     if getattr(times.type, "tz", None):  # Arrow compares instants of different units only within one zone
         times = times.view(pa.timestamp(times.type.unit, "UTC"))
-    keep = times.is_valid()
-    if start is not None:
-        keep = pc.and_(keep, pc.greater_equal(times, start))
-    if end is not None:
-        keep = pc.and_(keep, pc.less(times, end))
-    if or_null:
-        keep = pc.or_kleene(keep, times.is_null())
+    keep = pc.and_(times.is_null(), or_null)
+    for start, end in ranges:
+        inside = times.is_valid() if start is None else pc.greater_equal(times, start)
+        keep = pc.or_kleene(keep, inside if end is None else pc.and_(inside, pc.less(times, end)))
     return pa.record_batch(list(map(unviewed, batch.columns)), batch.column_names).filter(keep)

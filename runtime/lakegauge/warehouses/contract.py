@@ -214,9 +214,9 @@ class Session(ABC):
         with overtime(_SECONDS_TO_CLOSE), suppress(LakegaugeError):  # the connection may be dead
             self.warehouse.call_driver(self._disconnect)
 
-    def take_snapshot(self, sql: str, binds: Binds = None) -> int | None:
-        """Hold this session at the present moment and name it, if the query can be read that way."""
-        return None
+    def in_snapshot(self, read: Callable[[], Result]) -> tuple[Result, int | None]:
+        """Do a read. If other sessions can share the moment that it saw, also give that moment's number."""
+        return read(), None
 
     def use_snapshot(self, point: int) -> None:
         """See the data as the session that took the snapshot does."""

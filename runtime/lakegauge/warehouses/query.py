@@ -10,9 +10,6 @@ WINDOW = "lg_window"
 UNDATED = -1
 """The number of the window whose rows are null in the window's column."""
 
-Ranges = Sequence[tuple[object, object]]
-"""Each from its start up to, but without, its end. None leaves that side open."""
-
 
 @dataclass(frozen=True)
 class Query:
@@ -43,18 +40,16 @@ class Query:
         tiled = self.select(f"{key} AS lg_key, NTILE({count}) OVER ({order}) AS lg_tile")
         return tiled.select('MIN(lg_key) AS "start", COUNT(*) AS "size"', "GROUP BY lg_tile")
 
-    def between(self, column: str, start: object, end: object, *, or_null: bool = False) -> "Query":
-        """The rows from `start` up to, but without, `end`. None leaves that side open."""
-        return self.within(column, [(start, end)], or_null=or_null)
-
-    def within(self, column: str, ranges: Ranges, *, or_null: bool = False) -> "Query":
-        """The rows in any of these ranges, which are in order."""
+    def within(
+        self, column: str, ranges: Sequence[tuple[object, object]], *, or_null: bool = False
+    ) -> "Query":
+        """The rows in any range, from its start up to, but without, its end. None leaves that side open."""
         key, binds, conditions = self.dialect.quote(column), dict(self.binds), []
-        for start, end in _joined(ranges):
+        for start, end in ranges:
             edges = ((">=", start), ("<", end))
             tests = [f"{key} {sign} {_bind(edge, binds)}" for sign, edge in edges if edge is not None]
             conditions.append(" AND ".join(tests) or f"{key} IS NOT NULL")
-        where = " OR ".join(conditions + [f"{key} IS NULL"] * or_null)
+        where = " OR ".join(conditions + [f"{key} IS NULL"] * or_null) or "1 = 0"
         return self.select("*", f"WHERE {where}").with_binds(binds)
 
     def numbered(self, column: str, starts: Sequence[object]) -> "Query":
@@ -78,7 +73,7 @@ class Query:
         if not cuts:
             return [self]
         edges = pairwise([None, *cuts, None])
-        return [self.between(column, start, end, or_null=start is None) for start, end in edges]
+        return [self.within(column, [(start, end)], or_null=start is None) for start, end in edges]
 
     def select(self, columns: str, rest: str = "") -> "Query":
         return Query(self.dialect, self.dialect.select(self.sql, columns, rest), self.binds)
@@ -88,11 +83,3 @@ def _bind(edge: object, binds: dict[str, object]) -> str:
     name = f"lg_edge_{len(binds)}"
     binds[name] = edge
     return f":{name}"
-
-
-def _joined(ranges: Ranges) -> Ranges:
-    """Ranges that touch become one."""
-    joined = [ranges[0]]
-    for start, end in ranges[1:]:
-        joined.append((joined.pop()[0] if joined[-1][1] == start else start, end))
-    return joined

@@ -1,5 +1,5 @@
 import pickle
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import islice
 
 import numpy as np
@@ -32,6 +32,27 @@ def test_a_window_opens_only_the_files_that_can_hold_it(tmp_path, column, zone):
     assert reader.extent("seen") == (datetime(2024, 1, 1, tzinfo=zone), datetime(2024, 1, 3, 23, tzinfo=zone))
 
 
+def test_windows_far_apart_open_no_file_between_them(tmp_path):
+    for day in (1, 2, 3, 4):
+        pq.write_table(pa.table({"day": [date(2024, 1, day)]}), tmp_path / f"{day}.parquet")
+    pq.write_table(pa.table({"day": [date(2024, 1, 2), None]}), tmp_path / "5.parquet")
+    spans = [(None, datetime(2024, 1, 2)), (datetime(2024, 1, 4), None)]
+    with open_reader(tmp_path).within_any("day", spans, or_null=True).open() as scan:
+        assert len(scan.partitions) == 3
+        assert scan.to_table()["day"].to_pylist() == [date(2024, 1, 1), date(2024, 1, 4), None]
+
+
+def test_dates_among_timestamps_have_windows_and_an_extent(tmp_path):
+    noon = datetime(2024, 1, 2, 12)
+    (tmp_path / "at=2024-01-03").mkdir()
+    pq.write_table(pa.table({"at": [date(2024, 1, 1)], "n": [1]}), tmp_path / "a.parquet")
+    pq.write_table(pa.table({"at": [noon], "n": [2]}), tmp_path / "b.parquet")
+    pq.write_table(pa.table({"n": [3]}), tmp_path / "at=2024-01-03/c.parquet")
+    reader = open_reader(tmp_path)
+    assert reader.extent("at") == (datetime(2024, 1, 1), datetime(2024, 1, 3))
+    assert read(reader.within("at", noon, None))["n"].to_pylist() == [3, 2]
+
+
 def test_a_large_row_group_is_never_held_whole(tmp_path):
     rows = 4_000_000
     numbers = pa.table({"n": np.arange(rows)})
@@ -46,7 +67,11 @@ def test_a_large_row_group_is_never_held_whole(tmp_path):
 
 def test_int96_keeps_far_years(tmp_path):
     times = [datetime(1, 1, 1), datetime.max, None]
-    pq.write_table(pa.table({"at": times}), tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
+    pq.write_table(
+        pa.table({"at": times, "AT": list("abc")}),
+        tmp_path / "a.parquet",
+        use_deprecated_int96_timestamps=True,
+    )
     assert read(tmp_path / "a.parquet")["at"].to_pylist() == times
 
 

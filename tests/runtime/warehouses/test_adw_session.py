@@ -137,7 +137,7 @@ def test_partitions_may_be_cut_at_times_in_a_named_zone(adw, monkeypatch):
         session.rows("SELECT seen FROM zoned")
     adw.statements.clear()
     assert read(adw, "SELECT * FROM zoned", partition_by="seen", partitions=2)["SEEN"].to_pylist() == hours
-    assert sum("FROM zoned" in sql for _, sql in adw.statements) == 4  # a trial of flashback, cuts, two parts
+    assert sum("FROM zoned" in sql for _, sql in adw.statements) == 3  # the cuts, and two parts
 
 
 def test_more_figures_can_be_measured_than_one_select_may_have(adw):
@@ -147,3 +147,10 @@ def test_more_figures_can_be_measured_than_one_select_may_have(adw):
         assert session.aggregates(figures, "dual") == list(range(1002))
         with pytest.raises(WarehouseError, match="at most 1,000 columns"):
             session.rows(f"SELECT {', '.join(figures)} FROM dual")
+
+
+def test_partitions_by_size_cost_one_statement_besides_their_own(adw):
+    adw.load("sized", pa.table({"k": [float(n) for n in range(30)]}))
+    adw.statements.clear()
+    assert len(read(adw, "SELECT * FROM sized", partition_by="k", partition_size=80)) == 30
+    assert sum("FROM sized" in sql for _, sql in adw.statements) == 1 + 3  # 30 values of 8 bytes

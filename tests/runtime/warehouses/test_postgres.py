@@ -35,7 +35,7 @@ def test_other_types_are_read_and_measured_as_the_text_that_it_prints(postgres):
     cells = {
         "'{1,2}'::int[]": "{1,2}",
         """'{"a":  1}'::json""": '{"a":  1}',
-        "'ab'::char(4)": "ab  ",
+        "'ab'::char(4)": "ab",
         "'1 day'::interval": "1 day",
         "'10.0.0.1'::inet": "10.0.0.1",
         "ROW(1, NULL)": "(1,)",

@@ -1,36 +1,43 @@
-"""An Iceberg table, read by pyiceberg at one snapshot."""
+"""An Iceberg table at one snapshot. pyiceberg plans the read, but would hold each whole file in memory."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyiceberg.io import FileIO, InputFile
-from pyiceberg.io import pyarrow as arrow
 from pyiceberg.io.fsspec import FsspecInputFile
+from pyiceberg.io.pyarrow import pyarrow_to_schema, schema_to_pyarrow
 from pyiceberg.manifest import FileFormat
 from pyiceberg.table import DataScan, FileScanTask
+from pyiceberg.table.deletion_vector import deletion_vectors_from_puffin_file
 from pyiceberg.table.metadata import TableMetadata
+from pyiceberg.table.puffin import PuffinFile
+from pyiceberg.transforms import IdentityTransform
+from pyiceberg.types import ListType, MapType, StructType
 
-from lakegauge.cloud.secrets import EnvironmentSecrets, Secrets
+from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import LakegaugeError, SourceError
 from lakegauge.readers.locations import File, StorageOptions, filesystem_for, reaching
-from lakegauge.readers.parquet import scan_parquet
+from lakegauge.readers.parquet import Parquet
 from lakegauge.readers.scan import Range, Reader, Scan
 from lakegauge.readers.tables.iceberg_catalogs import current_metadata
-from lakegauge.spec.sources import FileOptions
+
+_arrow_type = partial(schema_to_pyarrow, include_field_ids=False)
 
 
 @dataclass(frozen=True)
 class IcebergReader(Reader):
     location: str
-    options: Mapping[str, str] = field(default_factory=dict)
-    storage_options: StorageOptions = field(default=None, repr=False)
-    secrets: Secrets = field(default_factory=EnvironmentSecrets, repr=False)
+    options: Mapping[str, str]
+    storage_options: StorageOptions = field(repr=False)
+    secrets: Secrets = field(repr=False)
 
     @contextmanager
     def open(self) -> Iterator[Scan]:
@@ -40,52 +47,86 @@ class IcebergReader(Reader):
     def _snapshot(self) -> Scan:
         files = _Files(self.storage_options)
         with _reading(self.location):
-            metadata = current_metadata(
-                self.location, self.options, files, self.storage_options, self.secrets
-            )
-            tasks = list(DataScan(metadata, files).plan_files())
-            stored = arrow.schema_to_pyarrow(metadata.schema(), include_field_ids=False)
-        for other in {task.file.file_format for task in tasks} - {FileFormat.PARQUET}:
+            table = current_metadata(self.location, self.options, files, self.storage_options, self.secrets)
+            tasks = list(DataScan(table, files).plan_files())
+            schema = pa.schema((it.name, _arrow_type(it.field_type)) for it in table.schema().fields)
+        formats = {file.file_format for task in tasks for file in (task.file, *task.delete_files)}
+        for other in formats - {FileFormat.PARQUET, FileFormat.PUFFIN}:
             raise SourceError(f"{self.location} has {other.name} data files. Only Parquet ones can be read.")
-        schema = pa.schema(zip(stored.names, stored.types, strict=True))
         return Scan(
             schema,
-            [partial(self._read, metadata, files, task, schema) for task in tasks],
+            [partial(self._read, table, files, task) for task in tasks],
             portable=False,
-            ranges=partial(_ranges, metadata, schema, tasks),
+            ranges=lambda name: [_time_range(table, task, schema.field(name)) for task in tasks],
         )
 
-    def _read(
-        self, metadata: TableMetadata, files: "_Files", task: FileScanTask, schema: pa.Schema
-    ) -> Iterator[pa.RecordBatch]:
-        """pyiceberg would hold a whole file in memory. So it is read here, and pyiceberg fits each batch."""
-        url, wanted = _url(task.file.file_path), metadata.schema()
+    def _read(self, table: TableMetadata, files: "_Files", task: FileScanTask) -> Iterator[pa.RecordBatch]:
         with _reading(self.location):
-            file = File(url, task.file.file_size_in_bytes, storage_options=files.options_for(url))
-            [scan] = scan_parquet([file], FileOptions())
-            with file.open(unpack=False) as stream:
-                stored = pa.schema(map(pa.Field.with_type, pq.read_schema(stream), scan.schema.types))
-            to_micros, version = metadata.format_version < 3, metadata.format_version
-            by_id = arrow.pyarrow_to_schema(stored, metadata.name_mapping(), to_micros, version)
-            partition = metadata.specs().get(task.file.spec_id)
-            constants = arrow._get_column_projection_values(
-                task.file, wanted, wanted, partition, by_id.field_ids
-            )
-            deleted, position = arrow._read_all_delete_files(files, [task]).get(task.file.file_path), 0
-            for read in scan.batches():
-                batch, position = pa.record_batch(read.columns, schema=stored), position + len(read)
-                if deleted:
-                    batch = batch.take(
-                        arrow._combine_positional_deletes(deleted, position - len(read), position)
-                    )
-                yield arrow._to_requested_schema(
-                    wanted,
-                    by_id,
-                    batch,
-                    to_micros,
-                    projected_missing_fields=constants,
-                    allow_timestamp_tz_mismatch=True,
-                ).cast(schema)
+            parquet, version = Parquet.of(files.file(task.file.file_path)), table.format_version
+            stored = pyarrow_to_schema(parquet.schema, table.name_mapping(), version < 3, version).as_struct()
+            # A file that was taken over from Hive lacks the columns by which it is partitioned.
+            constants = {
+                key.source_id: task.file.partition[at]
+                for at, key in enumerate(table.specs()[task.file.spec_id].fields)
+                if isinstance(key.transform, IdentityTransform)
+            }
+            is_live = np.ones(parquet.footer.num_rows, bool)
+            for positions in _deleted_positions(files, task):
+                is_live[positions.to_numpy()] = False
+            for batch in parquet.scan(parquet.schema.names).batches():
+                rows = _evolved(batch.to_struct_array(), stored, table.schema().as_struct(), constants)
+                keep, is_live = np.split(is_live, [len(batch)])
+                batch = pa.record_batch(rows.flatten(), rows.type.names)
+                yield batch.filter(keep) if task.delete_files else batch
+
+
+def _deleted_positions(files: "_Files", task: FileScanTask) -> Iterator[pa.ChunkedArray]:
+    path = task.file.file_path
+    for deletes in task.delete_files:
+        with files.file(deletes.file_path).open(unpack=False) as stream:
+            if deletes.file_format == FileFormat.PUFFIN:
+                vectors = deletion_vectors_from_puffin_file(PuffinFile(stream.read()))
+                yield from (vector.to_vector() for vector in vectors if vector.referenced_data_file == path)
+            else:
+                yield pq.read_table(stream, columns=["pos"], filters=[("file_path", "=", path)])["pos"]
+
+
+def _evolved(values: pa.Array, stored: Any, wanted: Any, constants: Mapping[int, object]) -> pa.Array:
+    """Values of a file in the table's present type. Fields match by id, since names may have changed."""
+    kind = _arrow_type(wanted)
+    if isinstance(wanted, StructType):
+        places = {it.field_id: at for at, it in enumerate(stored.fields)}
+        children = [
+            _evolved(values.field(at), stored.fields[at].field_type, it.field_type, constants)
+            if (at := places.get(it.field_id)) is not None
+            else pa.repeat(pa.scalar(constants.get(it.field_id, it.initial_default), own.type), len(values))
+            for it, own in zip(wanted.fields, kind, strict=True)
+        ]
+        return pa.StructArray.from_arrays(children, fields=list(kind), mask=values.is_null())
+    if isinstance(wanted, ListType) and stored != wanted:
+        items = _evolved(values.values, stored.element_type, wanted.element_type, constants)
+        return pa.LargeListArray.from_arrays(values.offsets, items, kind, mask=values.is_null())
+    if isinstance(wanted, MapType) and stored != wanted:
+        keys = _evolved(values.keys, stored.key_type, wanted.key_type, constants)
+        items = _evolved(values.items, stored.value_type, wanted.value_type, constants)
+        return pa.MapArray.from_arrays(values.offsets, keys, items, kind, mask=values.is_null())
+    return values.cast(options=pc.CastOptions(kind, allow_time_truncate=True))
+
+
+def _time_range(table: TableMetadata, task: FileScanTask, column: pa.Field) -> Range | None:
+    file, number, kind = task.file, table.schema().find_field(column.name).field_id, column.type
+    if task.delete_files or not (pa.types.is_date(kind) or pa.types.is_timestamp(kind)):
+        return None  # a file's bounds may be those of rows that were since deleted
+    bounds = [(each or {}).get(number, b"") for each in (file.lower_bounds, file.upper_bounds)]
+    if any(len(each) != kind.byte_width for each in bounds):
+        return None
+    try:
+        least, greatest = pa.array(
+            [int.from_bytes(it, "little", signed=True) for it in bounds], kind
+        ).tolist()
+    except (OverflowError, ValueError):  # beyond Python's years or its microseconds
+        return None
+    return Range(least, greatest, (file.null_value_counts or {}).get(number) != 0)
 
 
 class _Files(FileIO):
@@ -95,11 +136,14 @@ class _Files(FileIO):
         super().__init__()
         self._storage_options = storage_options
 
-    def options_for(self, url: str) -> StorageOptions:
-        return self._storage_options if url.startswith("s3://") else None
+    def file(self, location: str) -> File:
+        """Hadoop has spellings of its own: `s3a://bucket` and `file:/path`."""
+        url = re.sub(r"^s3[an]:", "s3:", re.sub(r"^file:(//)?", "", location))
+        return File(url, storage_options=self._storage_options if url.startswith("s3://") else None)
 
     def new_input(self, location: str) -> InputFile:
-        filesystem, path = filesystem_for(url := _url(location), self.options_for(url))
+        file = self.file(location)
+        filesystem, path = filesystem_for(file.url, file.storage_options)
         return FsspecInputFile(path, filesystem)
 
     def new_output(self, location: str) -> Any:
@@ -107,36 +151,6 @@ class _Files(FileIO):
 
     def delete(self, location: Any) -> None:
         raise PermissionError("lakegauge only reads a table.")
-
-
-def _url(location: str) -> str:
-    """Hadoop has spellings of its own: `s3a://bucket` and `file:/path`."""
-    return re.sub(r"^s3[an]:", "s3:", re.sub(r"^file:(//)?", "", location))
-
-
-def _ranges(
-    metadata: TableMetadata, schema: pa.Schema, tasks: Sequence[FileScanTask], name: str
-) -> list[Range | None]:
-    column, kind = metadata.schema().find_field(name), schema.field(name).type
-
-    def of(task: FileScanTask) -> Range | None:
-        file, number = task.file, column.field_id
-        bounds = [each[number] for each in (file.lower_bounds, file.upper_bounds) if each and number in each]
-        # A file's bounds may be those of rows that were since deleted.
-        if (
-            task.delete_files
-            or len(bounds) < 2
-            or not (pa.types.is_date(kind) or pa.types.is_timestamp(kind))
-        ):
-            return None
-        ends = pa.array([int.from_bytes(each, "little", signed=True) for each in bounds], kind)
-        try:
-            least, greatest = ends.to_pylist()
-        except (OverflowError, ValueError):  # beyond Python's years or its microseconds
-            return None
-        return Range(least, greatest, (file.null_value_counts or {}).get(number) != 0)
-
-    return list(map(of, tasks))
 
 
 @contextmanager

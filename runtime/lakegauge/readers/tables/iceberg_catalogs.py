@@ -7,11 +7,10 @@ from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.exceptions import ForbiddenError, NoSuchTableError, OAuthError, UnauthorizedError
 from pyiceberg.io import FileIO
 from pyiceberg.serializers import FromInputFile
-from pyiceberg.table import Table
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.typedef import EMPTY_DICT, Properties
 
-from lakegauge.cloud.aws import aws_client, given_keys
+from lakegauge.cloud.aws import AwsKeys, aws_client
 from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import SourceError, SpecError
 from lakegauge.readers.locations import StorageOptions
@@ -51,11 +50,10 @@ def _in_glue(location: str, region: str | None, storage_options: StorageOptions)
     database, _, name = location.removeprefix("glue://").partition("/")
     if not (database and name):
         raise SpecError(f"{location}: write glue://DATABASE/TABLE?region=REGION.")
-    table = aws_client("glue", region, given_keys(storage_options)).get_table(
-        DatabaseName=database, Name=name
-    )
-    if not (pointer := table["Table"].get("Parameters", {}).get("metadata_location")):
-        folder = table["Table"].get("StorageDescriptor", {}).get("Location")
+    glue = aws_client("glue", region, AwsKeys.from_s3fs(storage_options))
+    table = glue.get_table(DatabaseName=database, Name=name)["Table"]
+    if not (pointer := table.get("Parameters", {}).get("metadata_location")):
+        folder = table.get("StorageDescriptor", {}).get("Location")
         raise SourceError(f"{location} is no Iceberg table. Give its folder as the path: {folder}.")
     return str(pointer)
 
@@ -75,8 +73,8 @@ def _in_rest_catalog(location: str, warehouse: str | None, files: FileIO, secret
     properties = {key: value.decode().strip() for key, value in login.items() if value}
     properties |= {"warehouse": warehouse} if warehouse else {}
     try:
-        found: Table = Catalog("lakegauge", uri=address, **properties).load_table(table)
-        return found.metadata
+        found: TableMetadata = Catalog("lakegauge", uri=address, **properties).load_table(table).metadata
+        return found
     except (ForbiddenError, OAuthError, UnauthorizedError):
         raise SourceError(
             f"{address} refused the login. Give the secret iceberg.token or iceberg.credential."

@@ -12,6 +12,7 @@ import pyarrow.csv
 
 from lakegauge.errors import SourceError
 from lakegauge.readers.locations import File
+from lakegauge.readers.scan import joined
 from lakegauge.readers.text.dialect import LONGEST_ROW
 from lakegauge.readers.text.layout import Layout
 from lakegauge.spec.sources import FileOptions
@@ -84,15 +85,7 @@ def _split_in_arrow(
     )
     converting = pyarrow.csv.ConvertOptions(default_column_type=pa.string())
     with file.open() as stream, closing(pyarrow.csv.open_csv(stream, reading, parsing, converting)) as blocks:
-        # Each column of a batch has a fixed cost, so blocks are joined, the more the wider the file is.
-        held, enough = [], min(len(names) * _BYTES_PER_COLUMN, _LARGEST_BATCH)
-        for block in blocks:
-            held.append(block)
-            if sum(batch.get_total_buffer_size() for batch in held) >= enough:
-                yield pa.concat_batches(held)
-                held = []
-        if held:
-            yield pa.concat_batches(held)
+        yield from joined(blocks, min(len(names) * _BYTES_PER_COLUMN, _LARGEST_BATCH))
 
 
 def require_well_formed(file: File, options: FileOptions, layout: Layout) -> None:

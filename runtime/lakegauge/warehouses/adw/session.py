@@ -1,7 +1,7 @@
 """One connection to ADW."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 import oracledb
 import pyarrow as pa
 
+from lakegauge.deadline import Result
 from lakegauge.errors import WarehouseError
 from lakegauge.warehouses.adw.columns import UNPADDED, FetchedColumn, measures
 from lakegauge.warehouses.contract import TEXT_LEFT_OUT, Binds, ResultColumn, Session
@@ -96,18 +97,17 @@ class AdwSession(Session):
         super().begin_reading()
         self.execute("SET TRANSACTION READ ONLY")
 
-    def take_snapshot(self, sql: str, binds: Binds = None) -> int | None:
+    def in_snapshot(self, read: Callable[[], Result]) -> tuple[Result, int | None]:
         """It takes EXECUTE on DBMS_FLASHBACK, and a query that reads no external table."""
         try:
             [(point,)] = self.rows("SELECT DBMS_FLASHBACK.GET_SYSTEM_CHANGE_NUMBER FROM DUAL")
             self.use_snapshot(point)
-            self.rows(ORACLE.select(sql, "1", ORACLE.limit.format(rows=1)), binds)
+            return read(), point
         except WarehouseError as refusal:
             if refusal.code not in _NO_FLASHBACK:
                 raise
-            self._end_snapshot()
-            return None
-        return int(point)
+        self._end_snapshot()
+        return read(), None
 
     def use_snapshot(self, point: int) -> None:
         self.call("DBMS_FLASHBACK.ENABLE_AT_SYSTEM_CHANGE_NUMBER", {"query_scn": point})

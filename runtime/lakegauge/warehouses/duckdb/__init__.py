@@ -55,17 +55,6 @@ class DuckDb(Warehouse):
     def declared(cls, name: str, spec: DuckdbWarehouse, secrets: Secrets) -> Self:
         return cls(name, spec.path)
 
-    def tables(self) -> list[str]:
-        """The name of each table and view, as a user would type it."""
-        with self.connect(read_only=True) as session:
-            found = session.rows(
-                "SELECT table_schema, table_name FROM information_schema.tables ORDER BY ALL"
-            )
-        return [
-            ".".join(part if part.isidentifier() else self.quote(part) for part in path).removeprefix("main.")
-            for path in found
-        ]
-
     def _log_in(self, read_only: bool) -> "DuckDbSession":
         if read_only and not Path(self.path).is_file():
             raise WarehouseError(f"Warehouse {self.name!r}: there is no DuckDB file at {self.path}.")

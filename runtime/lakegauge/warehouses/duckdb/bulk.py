@@ -107,15 +107,11 @@ class DuckDbLoader(BulkLoader):
                 return f"{folder.bucket}/{folder.key}".startswith(self._strip_protocol(path))
 
         keep_out_of_debug_logs("aiobotocore", "botocore", "s3fs")
-        session.connection.register_filesystem(
-            RunFiles(
-                key=self.keys and self.keys.access_key_id,
-                secret=self.keys and self.keys.secret_access_key,
-                token=self.keys and self.keys.session_token,
-                client_kwargs={"region_name": folder.region},
-                session=sharing_models(AioSession()),
-            )
-        )
+        access = {
+            "client_kwargs": {"region_name": folder.region},
+            **(self.keys.for_s3fs() if self.keys else {}),
+        }
+        session.connection.register_filesystem(RunFiles(session=sharing_models(AioSession()), **access))
         try:
             yield
         except WarehouseError as error:
