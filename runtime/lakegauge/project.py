@@ -12,26 +12,25 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lakegauge.checks import Finding, Verdict
+from lakegauge.checks import Verdict
 from lakegauge.cloud.deployment import SpecLike, open_deployment
 from lakegauge.disk import write_atomically
-from lakegauge.errors import LakegaugeError, SpecError
-from lakegauge.jobs.datasets import DatasetJob
+from lakegauge.errors import SpecError
+from lakegauge.jobs import decisions
 from lakegauge.jobs.feeds import CacheJob, LakeJob
 from lakegauge.jobs.history import DatasetHistory, PastVerdict, StoredReport
 from lakegauge.jobs.loop import Detach, Loop, Progress, Services, wall_clock
-from lakegauge.jobs.outcomes import Outcomes
+from lakegauge.jobs.outcomes import Outcomes, run_many, run_one
 from lakegauge.jobs.overview import project_status
 from lakegauge.jobs.worker import run_now
-from lakegauge.log import describe_error
 from lakegauge.spec.base import parse_duration
-from lakegauge.status.current import own_status, why_late
 from lakegauge.status.history import LONGEST_HISTORY, Decision, DecisionKind
 from lakegauge.status.overview import ProjectStatus
 
 if TYPE_CHECKING:
     from lakegauge.cache import LoadReport
-    from lakegauge.glue import SyncReport
+    from lakegauge.glue import LakeStatus, SyncReport
+    from lakegauge.glue.link import Link
     from lakegauge.jobs.discovering import Discovery
     from lakegauge.jobs.doctor import Diagnosis
     from lakegauge.jobs.explaining import Explanation
@@ -70,7 +69,7 @@ class Project:
         A dataset that is late fails, however good its rows are.
         """
         with self._loop() as loop:
-            return _run(loop, dataset)
+            return run_one(loop, dataset)
 
     def run_all(
         self, *datasets: str, done: Callable[[str, int], object] = lambda name, total: None
@@ -79,27 +78,8 @@ class Project:
 
         `done` is told each dataset that has ended, and how many there are in all.
         """
-        outcomes = Outcomes()
-        # Opening a DuckDB file costs as much as judging a small table in it.
-        with self._loop() as loop, loop.warehouses.reusing_sessions(files_too=True):
-            chosen = {name for name in datasets if loop.dataset(name)}
-            chosen = chosen or {name for name, dataset in self.spec.datasets.items() if dataset.monitor}
-            if not chosen:
-                raise SpecError("No dataset has a monitor, so there is nothing to run.")
-            for name in filter(chosen.__contains__, self.spec.lineage.upstream_first):
-                try:
-                    outcomes[name] = _run(loop, name)
-                    record = loop.records.dataset(name).last_seen
-                    if record and record.result and record.result.report:
-                        outcomes.reports[name] = record.result.report
-                except Exception as error:
-                    if not isinstance(error, LakegaugeError) and os.environ.get("LAKEGAUGE_DEBUG"):
-                        raise
-                    outcomes[name] = (
-                        error if isinstance(error, LakegaugeError) else LakegaugeError(describe_error(error))
-                    )
-                done(name, len(chosen))
-        return outcomes
+        with self._loop() as loop:
+            return run_many(loop, datasets or self._monitored, done)
 
     def backfill(self, dataset: str, first: date, last: date | None = None) -> list[PastVerdict]:
         """Judge the windows from `first` to `last`, or to the present. Only the history changes."""
@@ -112,9 +92,8 @@ class Project:
         """The SQL that would measure each of these datasets, or all that have a monitor. No row is read."""
         from lakegauge.jobs.runs import dry_run
 
-        names = datasets or [name for name, dataset in self.spec.datasets.items() if dataset.monitor]
         with self._loop() as loop, loop.warehouses.reusing_sessions():
-            return {name: dry_run(loop, name) for name in names}
+            return {name: dry_run(loop, name) for name in datasets or self._monitored}
 
     def status(self, *datasets: str, failing: bool = False, owner: str | None = None) -> ProjectStatus:
         """Of these datasets, or of everything. `failing` and `owner` narrow it down."""
@@ -170,7 +149,7 @@ class Project:
         By default these are the windows of the last verdict that did not pass, or else the newest open
         incident, or else the newest load. `by` is your login name by default.
         """
-        return self._decide("accepted", dataset, window, note, undo, by)
+        return self._decide(dataset, window, self._decision("accepted", note, by), undo=undo)
 
     def dismiss(
         self,
@@ -182,7 +161,7 @@ class Project:
         by: str | None = None,
     ) -> list[PastVerdict]:
         """Say that a load was bad: close its incident, and learn nothing from it. See `accept`."""
-        return self._decide("dismissed", dataset, window, note, undo, by)
+        return self._decide(dataset, window, self._decision("dismissed", note, by), undo=undo)
 
     def mute(
         self,
@@ -199,9 +178,8 @@ class Project:
         except (ValueError, OverflowError):
             raise SpecError("Say for how long with a unit, such as 90m, 12h or 2d.") from None
         with self._loop() as loop:
-            DatasetHistory(loop, dataset).mute(
-                replace(self._decision("muted", note, by), check=check, until=until)
-            )
+            decision = replace(self._decision("muted", note, by), check=check, until=until)
+            decisions.mute(DatasetHistory(loop, dataset), decision)
         return until
 
     def unmute(
@@ -209,7 +187,8 @@ class Project:
     ) -> None:
         """Let a dataset, or one check, alert again."""
         with self._loop() as loop:
-            DatasetHistory(loop, dataset).mute(replace(self._decision("unmuted", note, by), check=check))
+            decision = replace(self._decision("unmuted", note, by), check=check)
+            decisions.mute(DatasetHistory(loop, dataset), decision)
 
     def load_cache(self, cache: str, load_id: str | None = None) -> LoadReport:
         """Load a cache, and update the datasets after it. An append is done once for each `load_id`."""
@@ -219,6 +198,13 @@ class Project:
             raise report
         return report
 
+    def cache_script(self, cache: str) -> str:
+        """The SQL that `load_cache` would send. It reads the columns on both sides, and writes nothing."""
+        from lakegauge.cache import planned_sql
+
+        with self._loop() as loop:
+            return planned_sql(cache, self.spec, loop.warehouses)
+
     def sync_lake(
         self, lake: str, sync_option: SyncOption | None = None, error_semantics: ErrorSemantics | None = None
     ) -> SyncReport:
@@ -226,11 +212,36 @@ class Project:
         with self._loop() as loop:
             return run_now(LakeJob(loop, lake, True, sync_option, error_semantics))
 
-    def doctor(self, *, alert: bool = False, retry_logins: bool = False) -> list[Diagnosis]:
-        """Try each secret, connection, grant and catalog name."""
-        from lakegauge.jobs.doctor import diagnose
+    def lake_script(
+        self, lake: str, sync_option: SyncOption | None = None, error_semantics: ErrorSemantics | None = None
+    ) -> str:
+        """The PL/SQL that `sync_lake` would run. Nothing is changed."""
+        from lakegauge.glue.syncing import dry_run
+
+        with self._link(lake) as link:
+            return dry_run(link, sync_option, error_semantics)
+
+    def lake_status(self, lake: str) -> LakeStatus:
+        """A lake's last syncs, its tables in Glue, and the external table of each that is synced."""
+        from lakegauge.glue import LakeStatus
+
+        with self._link(lake) as link:
+            return LakeStatus.of(link)
+
+    def disconnect_lake(self, lake: str) -> None:
+        """Drop a lake's connection and all its external tables. Glue and S3 are not touched."""
+        with self._link(lake) as link:
+            link.disconnect()
+
+    def doctor(
+        self, *, alert: bool = False, retry_logins: bool = False, function: str | None = None
+    ) -> list[Diagnosis]:
+        """Try each secret, connection, grant and catalog name. Given its OCID, the `function` tries them."""
+        from lakegauge.jobs.doctor import diagnose, diagnose_from_function
 
         with self._loop() as loop:
+            if function:
+                return diagnose_from_function(loop, function, alert=alert, retry_logins=retry_logins)
             return diagnose(loop, alert=alert, retry_logins=retry_logins)
 
     def discover(self, where: str, *, catalog: str | None = None) -> Discovery:
@@ -244,26 +255,30 @@ class Project:
         """The jobs' own view of the project, through which the function serves its events."""
         return Loop(self.services, self._clock, self.progress, detach)
 
+    @property
+    def _monitored(self) -> list[str]:
+        return [name for name, dataset in self.spec.datasets.items() if dataset.monitor]
+
     def _decide(
-        self,
-        kind: DecisionKind,
-        dataset: str,
-        window: date | None,
-        note: str | None,
-        undo: bool,
-        by: str | None,
+        self, dataset: str, window: date | None, decision: Decision, *, undo: bool
     ) -> list[PastVerdict]:
         with self._loop() as loop:
-            past, decision = (
-                DatasetHistory(loop, dataset),
-                self._decision("undone" if undo else kind, note, by),
-            )
-            return past.undo(kind, decision, window) if undo else past.decide(decision, window)
+            stored = DatasetHistory(loop, dataset)
+            if undo:
+                return decisions.undo(stored, decision.kind, replace(decision, kind="undone"), window)
+            return decisions.decide(stored, decision, window)
 
     def _decision(self, kind: DecisionKind, note: str | None, by: str | None) -> Decision:
         if len(note or "") > LONGEST_NOTE:
             raise SpecError(f"A note has at most {LONGEST_NOTE:,} characters. Link to the rest.")
         return Decision(kind, self._clock(), by or _login_name(), note)
+
+    @contextmanager
+    def _link(self, lake: str) -> Iterator[Link]:
+        from lakegauge.glue.link import open_link
+
+        with self._loop() as loop, open_link(lake, self.spec, loop.warehouses) as link:
+            yield link
 
     @contextmanager
     def _loop(self) -> Iterator[Loop]:
@@ -274,20 +289,6 @@ class Project:
             for step, message in dict.fromkeys(loop.failures):
                 # An alert or an event that was not delivered waits in its outbox, so nothing is lost.
                 (warnings.warn if step in ("alert", "lineage") else self.on_problem)(message)
-
-
-def _run(loop: Loop, dataset: str) -> Verdict:
-    job = DatasetJob(loop, dataset)
-    verdict = run_now(job)
-    status = own_status(loop.dataset(dataset), job.stored.last_seen or job.stored.read(), loop.now())
-    if status.recap.open_incidents and verdict.status != "failed":
-        open_ones = ", ".join(each.at for each in status.recap.incidents)
-        note = f"Earlier windows are still failing: {open_ones}. Repair, accept or dismiss them."
-        verdict = replace(verdict, notes=(*verdict.notes, note))
-    if status.freshness != "late":
-        return verdict
-    late = Finding("freshness", "failed", "On Time", f"Late. {why_late(status).removesuffix('.')}")
-    return replace(verdict, results=(late, *verdict.results))
 
 
 def _login_name() -> str | None:

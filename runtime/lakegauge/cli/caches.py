@@ -1,12 +1,17 @@
 """Commands about caches."""
 
-import sys
 from typing import Annotated
 
 import typer
 
-from lakegauge.cli.conventions import JsonOption, SpecOption, open_project, print_json
-from lakegauge.text import printable
+from lakegauge.cli.conventions import (
+    JsonOption,
+    SpecOption,
+    open_project,
+    print_json,
+    print_steps,
+    print_text,
+)
 
 commands = typer.Typer(help="Fill a table in one warehouse from another, through S3.", no_args_is_help=True)
 
@@ -23,18 +28,17 @@ def load(
     as_json: JsonOption = False,
 ) -> None:
     """Load a cache, and update the datasets that are after it."""
-    from lakegauge import cache
+    from lakegauge.cache import AuditError
 
     with open_project(spec) as project:
         if dry_run:
-            sql = cache.planned_sql(name, project.spec, project.loop().warehouses)
+            sql = project.cache_script(name)
             return print_json({"sql": sql}) if as_json else print(sql)
-        project.progress = lambda step: print(f"{name}: {step}", file=sys.stderr)
+        print_steps(project, name)
         try:
             report = project.load_cache(name, load_id)
-        except cache.AuditError as error:
-            print_json({"loaded_rows": 0, "audit": error.verdict.to_dict()}) if as_json else print(
-                printable(str(error))
-            )
+        except AuditError as error:
+            audit = {"loaded_rows": 0, "audit": error.verdict.to_dict()}
+            print_json(audit) if as_json else print_text(str(error))
             raise typer.Exit(error.verdict.exit_code) from None
-        return print_json(report.to_dict()) if as_json else print(report.summary)
+        return print_json(report.to_dict()) if as_json else print_text(report.summary)

@@ -8,11 +8,11 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from lakegauge.errors import LakegaugeError, SpecError, safe_message
+from lakegauge.errors import LakegaugeError, safe_message
 from lakegauge.text import printable
 
 if TYPE_CHECKING:
@@ -32,21 +32,37 @@ SpecOption = Annotated[
     ),
 ]
 DatasetArgument = Annotated[str, typer.Argument(metavar="DATASET", help="A dataset's name in the spec.")]
-WindowOption = Annotated[
-    str | None,
-    typer.Option(metavar="TIME", help="A date or time in the window. By default, the window at fault."),
-]
 
 
-def moment(text: str) -> date:
+def parse_time(text: str) -> date:
     try:
         return date.fromisoformat(text) if len(text) <= len("2013-02-08") else datetime.fromisoformat(text)
     except ValueError:
-        raise SpecError(f"{text!r} is no date. Write it as 2013-02-08 or 2013-02-08T06:00.") from None
+        raise LakegaugeError(f"{text!r} is no date. Write it as 2013-02-08 or 2013-02-08T06:00.") from None
+
+
+WindowOption = Annotated[
+    date | None,
+    typer.Option(
+        parser=parse_time,
+        metavar="TIME",
+        help="A date or time in the window. By default, the window at fault.",
+    ),
+]
 
 
 def print_json(result: object) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def print_text(text: str, file: TextIO | None = None) -> None:
+    """Its lines stay lines, and nothing in them is obeyed by a terminal."""
+    print("\n".join(map(printable, text.split("\n"))), file=file)
+
+
+def print_steps(project: "Project", name: str) -> None:
+    """For work whose steps are worth keeping in a scheduler's log."""
+    project.progress = lambda step: print_text(f"{name}: {step}", sys.stderr)
 
 
 @contextmanager
@@ -93,11 +109,6 @@ def run(app: typer.Typer, name: str) -> None:
     except Exception as error:
         if os.environ.get("LAKEGAUGE_DEBUG"):
             raise
-        print(f"{name}:", "\n".join(map(printable, _explain(error).split("\n"))), file=sys.stderr)
+        unexpected = f"An unexpected {type(error).__name__} stopped this. Set LAKEGAUGE_DEBUG=1 to see where."
+        print_text(f"{name}: {safe_message(error) or unexpected}", sys.stderr)
         sys.exit(COULD_NOT_RUN)
-
-
-def _explain(error: Exception) -> str:
-    if (message := safe_message(error)) is not None:
-        return message
-    return f"An unexpected {type(error).__name__} stopped this. Set LAKEGAUGE_DEBUG=1 to see where."

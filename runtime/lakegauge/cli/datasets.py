@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,15 +12,15 @@ import typer
 from lakegauge.cli.conventions import (
     JsonOption,
     SpecOption,
-    moment,
     open_project,
+    parse_time,
     print_json,
+    print_text,
     showing_progress,
 )
 from lakegauge.cli.history import print_verdicts
 from lakegauge.cli.tables import print_table
 from lakegauge.errors import LakegaugeError, SpecError
-from lakegauge.text import printable
 
 if TYPE_CHECKING:
     from lakegauge.jobs.outcomes import Outcomes
@@ -36,10 +37,16 @@ def run(
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Run every dataset that has a monitor.")] = False,
     first: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help="Backfill from the window that holds this.")
+        date | None,
+        typer.Option(
+            "--from", parser=parse_time, metavar="TIME", help="Backfill from the window that holds this."
+        ),
     ] = None,
     last: Annotated[
-        str | None, typer.Option("--to", metavar="TIME", help="The backfill's last window. By default, now.")
+        date | None,
+        typer.Option(
+            "--to", parser=parse_time, metavar="TIME", help="The backfill's last window. By default, now."
+        ),
     ] = None,
     junit: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")
@@ -65,7 +72,8 @@ def run(
         if first:
             exit_code = _backfill(project, names[0], first, last, as_json)
         else:
-            outcomes = _run(project, names)
+            with showing_progress(project) as advance:
+                outcomes = project.run_all(*names, done=advance)
             if junit:
                 from lakegauge.disk import write_atomically
                 from lakegauge.reports.junit import render_all
@@ -79,22 +87,16 @@ def run(
 def _print_scripts(scripts: dict[str, str], as_json: bool) -> None:
     if as_json:
         return print_json(scripts)
-    text = "\n\n".join(f"-- {name}\n{sql}" for name, sql in scripts.items())
-    return print("\n".join(map(printable, text.split("\n"))))
+    return print_text("\n\n".join(f"-- {name}\n{sql}" for name, sql in scripts.items()))
 
 
-def _backfill(project: Project, name: str, first: str, last: str | None, as_json: bool) -> int:
+def _backfill(project: Project, name: str, first: date, last: date | None, as_json: bool) -> int:
     from lakegauge.checks.verdict import EXIT_CODES, worst
 
     with showing_progress(project):
-        verdicts = project.backfill(name, moment(first), moment(last) if last else None)
+        verdicts = project.backfill(name, first, last)
     print_verdicts(verdicts, as_json)
     return EXIT_CODES[worst(each.status for each in verdicts)]
-
-
-def _run(project: Project, names: list[str]) -> Outcomes:
-    with showing_progress(project) as advance:
-        return project.run_all(*names, done=advance)
 
 
 def _print_one(outcomes: Outcomes, as_json: bool) -> None:

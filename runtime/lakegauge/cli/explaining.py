@@ -11,7 +11,6 @@ from lakegauge.cli.conventions import (
     JsonOption,
     SpecOption,
     WindowOption,
-    moment,
     open_project,
     print_json,
 )
@@ -36,7 +35,7 @@ def explain(
     from lakegauge.reports import terminal
 
     with open_project(spec) as project:
-        found = project.explain(dataset, moment(window) if window else None, rows=rows)
+        found = project.explain(dataset, window, rows=rows)
         if as_json:
             print_json(found.to_dict())
             return

@@ -13,7 +13,6 @@ from lakegauge.cli.conventions import (
     JsonOption,
     SpecOption,
     WindowOption,
-    moment,
     open_project,
     print_json,
 )
@@ -73,7 +72,7 @@ def report(
     from lakegauge.disk import write_atomically
 
     with open_project(spec) as project:
-        address, page = project.report(dataset, moment(window) if window else None)
+        address, page = project.report(dataset, window)
         path = output or Path(f"{dataset}-{Path(address).name}" if "://" in address else address)
         if str(path) != address:
             write_atomically(path, page.encode())
@@ -93,7 +92,7 @@ def accept(
 ) -> None:
     """Make a load the new normal. Declared rules still apply to it."""
     with open_project(spec) as project:
-        decided = project.accept(dataset, moment(window) if window else None, note=note, undo=undo)
+        decided = project.accept(dataset, window, note=note, undo=undo)
         _print_decided(decided, "is no longer accepted" if undo else f"is now normal for {dataset}", as_json)
 
 
@@ -108,12 +107,9 @@ def dismiss(
 ) -> None:
     """Close a bad load's incident, and learn nothing from it."""
     with open_project(spec) as project:
-        decided = project.dismiss(dataset, moment(window) if window else None, note=note, undo=undo)
-        _print_decided(
-            decided,
-            "is no longer dismissed" if undo else "is dismissed, and nothing is learned from it",
-            as_json,
-        )
+        decided = project.dismiss(dataset, window, note=note, undo=undo)
+        outcome = "is no longer dismissed" if undo else "is dismissed, and nothing is learned from it"
+        _print_decided(decided, outcome, as_json)
 
 
 @commands.command()
@@ -168,11 +164,8 @@ def _described(decision: Decision) -> str:
     from lakegauge.status.words import decision_as_json
 
     facts = decision_as_json(decision)
-    parts = [f"{lead}{facts[key]}" for key, lead in _LEADS.items() if key in facts]
-    return "".join(parts)
-
-
-_LEADS = {"kind": "", "check": " for ", "until": " until ", "by": " by ", "at": " at ", "note": ": "}
+    leads = {"kind": "", "check": " for ", "until": " until ", "by": " by ", "at": " at ", "note": ": "}
+    return "".join(lead + facts[key] for key, lead in leads.items() if key in facts)
 
 
 def _print_decided(decided: list[PastVerdict], outcome: str, as_json: bool) -> None:

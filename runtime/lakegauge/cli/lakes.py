@@ -5,7 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from lakegauge.cli.conventions import JsonOption, SpecOption, open_project, print_json
+from lakegauge.cli.conventions import (
+    JsonOption,
+    SpecOption,
+    open_project,
+    print_json,
+    print_steps,
+    print_text,
+)
 from lakegauge.cli.tables import print_table
 from lakegauge.errors import LakegaugeError
 
@@ -17,9 +24,8 @@ LakeArgument = Annotated[str, typer.Argument(metavar="NAME", help="A lake of the
 @commands.command("list")
 def list_tables(name: LakeArgument, spec: SpecOption, as_json: JsonOption = False) -> None:
     """Show Glue's databases and tables, and which are synced."""
-    from lakegauge import glue
-
-    databases = glue.status(name, spec).listing()
+    with open_project(spec) as project:
+        databases = project.lake_status(name).listing()
     if as_json:
         return print_json(databases)
     rows = []
@@ -45,13 +51,11 @@ def sync(
     as_json: JsonOption = False,
 ) -> None:
     """Connect a lake, sync its tables and grant READ on them."""
-    from lakegauge import glue
-
-    if dry_run:
-        script = glue.sync_script(name, spec, sync_option=sync_option, error_semantics=error_semantics)
-        return print_json({"plsql": script}) if as_json else print(script)
     with open_project(spec) as project:
-        project.progress = lambda step: print(f"{name}: {step}", file=sys.stderr)
+        if dry_run:
+            script = project.lake_script(name, sync_option, error_semantics)
+            return print_json({"plsql": script}) if as_json else print(script)
+        print_steps(project, name)
         report = project.sync_lake(name, sync_option, error_semantics)
         if as_json:
             print_json(report.to_dict())
@@ -61,7 +65,7 @@ def sync(
             ]
             print_table(["Glue table", "Outcome", "External table, or the reason"], rows)
             for problem in report.problems:
-                print(problem)
+                print_text(problem)
         if not report.ok:
             project.on_problem(report.summary)
     return None
@@ -70,9 +74,8 @@ def sync(
 @commands.command()
 def status(name: LakeArgument, spec: SpecOption, as_json: JsonOption = False) -> None:
     """Show the last syncs, and the external table of each Glue table."""
-    from lakegauge import glue
-
-    lake = glue.status(name, spec)
+    with open_project(spec) as project:
+        lake = project.lake_status(name)
     if as_json:
         return print_json(lake.to_dict())
     syncs = [
@@ -95,17 +98,18 @@ def disconnect(
     as_json: JsonOption = False,
 ) -> None:
     """Remove a lake's connection, which drops all its external tables."""
-    from lakegauge import glue
+    from lakegauge.glue import GlueError
 
-    try:
-        dropped = [str(external) for external in glue.status(name, spec).synced.values()]
-    except glue.GlueError:  # A lake whose key or catalog is gone must still be removable.
-        dropped = None
-    tables = "all its" if dropped is None else f"its {len(dropped):,}"
-    warning = f"Disconnecting {name} drops {tables} external tables and their grants."
-    if not yes and not (sys.stdin.isatty() and typer.confirm(f"{warning} Go on?", err=True)):
-        raise LakegaugeError(f"{warning} Nothing was changed. To go on, confirm or pass --yes.")
-    glue.disconnect(name, spec)
+    with open_project(spec) as project:
+        try:
+            dropped = [str(external) for external in project.lake_status(name).synced.values()]
+        except GlueError:  # A lake whose key or catalog is gone must still be removable.
+            dropped = None
+        tables = "all its" if dropped is None else f"its {len(dropped):,}"
+        warning = f"Disconnecting {name} drops {tables} external tables and their grants."
+        if not yes and not (sys.stdin.isatty() and typer.confirm(f"{warning} Go on?", err=True)):
+            raise LakegaugeError(f"{warning} Nothing was changed. To go on, confirm or pass --yes.")
+        project.disconnect_lake(name)
     if as_json:
         return print_json({"lake": name, "dropped": dropped})
     return print(f"Disconnected {name}. If a stack still declares it, its next job connects it again.")

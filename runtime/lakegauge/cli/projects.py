@@ -1,9 +1,8 @@
 """Commands about a project as a whole."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -34,11 +33,6 @@ To deploy for real, create the stack, fill in stacks/spec.yaml and Pulumi.dev.ya
   pulumi up --policy-pack policies"""
 
 
-class Document(StrEnum):
-    SPEC = "spec"
-    MONITOR = "monitor"
-
-
 @commands.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Start a Pulumi project. It has stacks, a monitor and the policy pack."""
@@ -67,12 +61,14 @@ def discover(
 
 @commands.command()
 def schema(
-    document: Annotated[Document, typer.Argument(metavar="spec|monitor", help="Which file it describes.")],
+    document: Annotated[
+        Literal["spec", "monitor"], typer.Argument(metavar="spec|monitor", help="Which file it describes.")
+    ],
 ) -> None:
     """Print the JSON Schema of a spec or a monitor, for an editor."""
     from lakegauge.spec.schemas import json_schema
 
-    print_json(json_schema(document.value))
+    print_json(json_schema(document))
 
 
 @commands.command()
@@ -88,27 +84,12 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Try each secret, connection, grant and catalog name. Each failure says how to fix it."""
-    from lakegauge.cloud.clients import Clients
-    from lakegauge.cloud.functions import Invoker
-    from lakegauge.jobs.doctor import Diagnosis
-
-    with open_project(spec) as project:
-        if function:
-            manifest = project.services.deployment.manifest
-            invoker = Invoker(Clients(region=manifest.region if manifest else None), function)
-            answer = invoker.ask({"doctor": True, "alert": alert, "retry_logins": retry_logins})
-            exams = [Diagnosis(**exam) for exam in answer["exams"]]
-        else:
-            if sys.stderr.isatty():
-                project.progress = lambda subject: print(
-                    f"\x1b[K{printable(subject)}", end="\r", file=sys.stderr
-                )
-            exams = project.doctor(alert=alert, retry_logins=retry_logins)
-            project.progress("")
+    with open_project(spec) as project, showing_progress(project):
+        diagnoses = project.doctor(alert=alert, retry_logins=retry_logins, function=function)
     if as_json:
-        print_json([exam._asdict() for exam in exams])
+        print_json([each._asdict() for each in diagnoses])
     else:
-        for exam in exams:
-            print(printable(f"{exam.status:9}{exam.subject}{exam.advice and ': '}{exam.advice}"))
-    if any(exam.status == "failed" for exam in exams):
+        for subject, status, advice in diagnoses:
+            print(printable(f"{status:9}{subject}{advice and ': '}{advice}"))
+    if any(each.status == "failed" for each in diagnoses):
         raise typer.Exit(CHECK_FAILED)

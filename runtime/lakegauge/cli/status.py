@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,31 +49,16 @@ def _print_lines(found: ProjectStatus) -> None:
     from lakegauge.status.times import age
     from lakegauge.status.words import state_words
 
-    rows = [
-        (
-            name,
-            state_words(each),
-            each.owner or "",
-            age(each.refreshed_at, found.at) if each.refreshed_at else "",
-            " ".join(
-                filter(
-                    None,
-                    ["(muted)" * bool(each.mutes), each.not_reachable or each.detail, each.not_published],
-                )
-            ),
-        )
-        for name, each in found.worst_first
-    ]
-    rows += [
-        (
-            name,
-            job.word,
-            "",
-            age(job.last_run_at, found.at) if job.last_run_at else "",
-            job.waiting or job.detail or "",
-        )
-        for name, job in found.jobs.items()
-    ]
+    def ago(time: datetime | None) -> str:
+        return age(time, found.at) if time else ""
+
+    rows = []
+    for name, each in found.worst_first:
+        details = ["(muted)" if each.mutes else None, each.not_reachable or each.detail, each.not_published]
+        detail = " ".join(filter(None, details))
+        rows.append((name, state_words(each), each.owner or "", ago(each.refreshed_at), detail))
+    for name, job in found.jobs.items():
+        rows.append((name, job.word, "", ago(job.last_run_at), job.waiting or job.detail or ""))
     print(found.summary, end="\n\n")
     print_table(["Dataset", "State", "Owner", "Refreshed", "Detail"], rows, one_line=True)
 

@@ -12,7 +12,7 @@ from lakegauge.glue.report import SyncReport
 from lakegauge.glue.syncing import Progress, dry_run, synchronize
 from lakegauge.spec.lakes import ErrorSemantics, SyncOption
 from lakegauge.warehouses import Warehouses
-from lakegauge.warehouses.adw import dcat, dcat_views
+from lakegauge.warehouses.adw import dcat_views
 from lakegauge.warehouses.adw.dcat import PlsqlSession
 from lakegauge.warehouses.adw.dcat_views import Operation
 
@@ -26,6 +26,13 @@ class LakeStatus:
     synced: dict[GlueName, ExternalName]
     syncs: list[Operation]
     """The latest syncs of the warehouse's user, newest first. ADW does not say which lake each was for."""
+
+    @classmethod
+    def of(cls, link: Link) -> "LakeStatus":
+        link.require_connected()
+        inventory = link.inventory()
+        synced, syncs = dict(sorted(inventory.synced.items())), dcat_views.list_syncs(link.session)
+        return cls(link.name, link.connection, inventory.databases, inventory.in_glue, synced, syncs)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -87,18 +94,13 @@ def sync_script(
 
 def status(name: str, spec: SpecLike | None = None) -> LakeStatus:
     with _open(name, spec) as link:
-        link.require_connected()
-        inventory = link.inventory()
-        synced, syncs = dict(sorted(inventory.synced.items())), dcat_views.list_syncs(link.session)
-        return LakeStatus(name, link.connection, inventory.databases, inventory.in_glue, synced, syncs)
+        return LakeStatus.of(link)
 
 
 def disconnect(name: str, spec: SpecLike | None = None) -> None:
     """Drop the lake's connection and all its external tables. Glue and S3 are not touched."""
     with _open(name, spec) as link:
-        link.require_connected()
-        link.drop_job()
-        dcat.unset_connection(link.session, connection=link.connection)
+        link.disconnect()
 
 
 @contextmanager

@@ -139,6 +139,11 @@ class Link:
             ]
         return []
 
+    def disconnect(self) -> None:
+        self.require_connected()
+        self.drop_job()
+        dcat.unset_connection(self.session, connection=self.connection)
+
     def drop_job(self) -> None:
         # There may be none, and the code for that is not documented. Where a job does remain,
         # creating the next one fails.

@@ -60,10 +60,8 @@ def _request(loop: Loop, body: dict[str, Any]) -> Answer:
         case {"doctor": True}:
             from lakegauge.jobs.doctor import diagnose
 
-            exams = diagnose(
-                loop, alert=body.get("alert") is True, retry_logins=body.get("retry_logins") is True
-            )
-            return {"exams": [exam._asdict() for exam in exams]}
+            options = {key: body.get(key) is True for key in ("alert", "retry_logins")}
+            return {"exams": [each._asdict() for each in diagnose(loop, **options)]}
         case {"ping": True}:
             pass
         case {"job": str(kind)} if kind in JOB_TYPES:

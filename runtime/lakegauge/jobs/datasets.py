@@ -29,9 +29,7 @@ class DatasetJob(Job[DatasetRecord, Verdict]):
         return self.loop.records.dataset(self.name)
 
     def publish(self) -> None:
-        dataset = self.loop.dataset(self.name)
-        self.loop.review([dataset.feed, dataset.source_subject])
-        self.loop.publish([self.name])
+        self.loop.announce(self.name)
 
     def task_run(self, record: DatasetRecord) -> str | None:
         load = record.loads.newest

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from lakegauge.cloud.catalog import Catalog, NotHarvestedError
+from lakegauge.cloud.functions import Invoker
 from lakegauge.errors import LakegaugeError
 from lakegauge.jobs.loop import Loop
 from lakegauge.log import describe_error
@@ -38,9 +39,17 @@ def diagnose(loop: Loop, *, alert: bool = False, retry_logins: bool = False) -> 
     trials = [*_of_secrets(loop), *_of_services(loop, alert), *_of_catalog(loop), *_of_data(loop)]
     if loop.detach:
         trials.append(("calling the function", partial(loop.detach, {"ping": True})))
-    exams = [_try(loop, subject, trial) for subject, trial in trials]
+    diagnoses = [_try(loop, subject, trial) for subject, trial in trials]
     loop.publish()  # A refused login raises an alert.
-    return exams
+    return diagnoses
+
+
+def diagnose_from_function(loop: Loop, function: str, *, alert: bool, retry_logins: bool) -> list[Diagnosis]:
+    """The function has other rights and another network than this machine."""
+    answer = Invoker(loop.services.clients, function).ask(
+        {"doctor": True, "alert": alert, "retry_logins": retry_logins}
+    )
+    return [Diagnosis(**each) for each in answer["exams"]]
 
 
 def _try(loop: Loop, subject: str, trial: Callable[[], object]) -> Diagnosis:
@@ -63,20 +72,13 @@ def _of_secrets(loop: Loop) -> Iterator[Trial]:
 
 def _of_services(loop: Loop, alert: bool) -> Iterator[Trial]:
     services = loop.services
-    yield (
-        "writing records",
-        partial(services.store.write, _SCRATCH_KEY, b"Written by lakegauge doctor.", "text/plain"),
-    )
+    scratch = _SCRATCH_KEY, b"Written by lakegauge doctor.", "text/plain"
+    yield "writing records", partial(services.store.write, *scratch)
     if services.monitoring:
         yield "posting metrics", partial(services.monitoring.post, [DataPoint("Doctor", 1)])
+    key, title = f"doctor/{loop.now():%FT%T}", "A test from lakegauge doctor"
+    test = Alert(key, title, ("Alerts arrive.",), subject="doctor", severity="warning")
     for name, channel in services.channels.items() if alert else ():
-        test = Alert(
-            f"doctor/{loop.now():%FT%T}",
-            "A test from lakegauge doctor",
-            ("Alerts arrive.",),
-            "doctor",
-            "warning",
-        )
         yield f"sending alerts by {name}", partial(_send_test, channel, test)
 
 

@@ -1,4 +1,4 @@
-"""A dataset's history as people read it and decide on it."""
+"""A dataset's stored history, as people read it."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lakegauge.checks import Status
-from lakegauge.errors import LakegaugeError, SpecError, did_you_mean
+from lakegauge.errors import LakegaugeError, SpecError
 from lakegauge.jobs.loop import Loop
 from lakegauge.status.calendar import Calendar
-from lakegauge.status.history import LONGEST_HISTORY, Decision, Entry, History
+from lakegauge.status.history import Decision, Entry, History
 from lakegauge.status.record import BriefVerdict, DatasetRecord, Recap
 from lakegauge.status.runs import recap_of, summed_up, worst_entry
 from lakegauge.status.times import timestamp
@@ -95,13 +95,13 @@ class DatasetHistory:
     def report(self, window: date | None) -> StoredReport:
         history = self.comparable(self.read())
         latest = history.last_verdict if window is None else []
-        entry = worst_entry(latest or self._find(history, window, "report on"))
+        entry = worst_entry(latest or self.find(history, window, "report on"))
         return StoredReport(self.archive.report_address(entry), self.archive.report(entry))
 
     def at_fault(self, history: History, window: date | None) -> Entry:
         """By default the worst window of the last verdict or, if that passed, the newest incident."""
         failing = [each for each in history.last_verdict if each.status != "passed"] or history.incidents[-1:]
-        return worst_entry(failing if failing and window is None else self._find(history, window, "explain"))
+        return worst_entry(failing if failing and window is None else self.find(history, window, "explain"))
 
     def total(self, last: int) -> Profile:
         """The profile of all the rows in the `last` windows, without reading one."""
@@ -114,60 +114,6 @@ class DatasetHistory:
                 f"{self.name} has no windows to add up yet. Backfill some with `lakegauge run --from`."
             )
         return self.archive.total([entry for entry in windows if entry.rows] or windows)
-
-    def decide(self, decision: Decision, window: date | None) -> list[PastVerdict]:
-        """Accept or dismiss: by default what is wrong with the last verdict, or else the newest incident."""
-        history = self.comparable(self.read())
-        undecided = [each for each in history.last_verdict if not (each.accepted or each.dismissed)]
-        at_fault = [each for each in undecided if each.status != "passed"] or history.incidents[-1:]
-        verb = decision.kind.removesuffix("ed")
-        chosen = at_fault if at_fault and window is None else self._find(history, window, verb)
-        return self._append([history.decided(entry.at, decision) for entry in chosen])
-
-    def undo(self, kind: str, undoing: Decision, window: date | None) -> list[PastVerdict]:
-        """By default, the latest decision of that kind, on all the windows that it covered."""
-        history = self.comparable(self.read())
-        among = history.standing.values() if window is None else self._find(history, window, "undo")
-        decided = {entry.at: it for entry in among if (it := entry.decision) and it.kind == kind}
-        if not decided:
-            raise LakegaugeError(f"{self.name} has no such load that is {kind}, so there is nothing to undo.")
-        latest = max(decided.values(), key=lambda it: it.at.timestamp() if it.at else 0)
-        return self._append(
-            [history.decided(at, undoing) for at, it in decided.items() if window or it == latest]
-        )
-
-    def mute(self, decision: Decision) -> None:
-        """Muting replaces an earlier one of the same check. Unmuting with no check ends them all."""
-
-        if decision.kind == "muted" and decision.check:
-            self._refuse_slip(decision.check)
-
-        def muted(record: DatasetRecord, now: datetime) -> DatasetRecord:
-            check, ends_all = (
-                (decision.check or "").casefold(),
-                decision.kind == "unmuted" and not decision.check,
-            )
-            others = [
-                each for each in record.muted(now) if (each.check or "").casefold() != check and not ends_all
-            ]
-            return replace(record, mutes=(*others, decision) if decision.kind == "muted" else tuple(others))
-
-        def logged(history: History) -> History:
-            return replace(history, mutes=tuple(dict.fromkeys((*history.mutes, decision)))[-LONGEST_HISTORY:])
-
-        self.archive.history.update(logged)
-        self.loop.records.dataset(self.name).change(muted)
-        self._publish()
-
-    def _refuse_slip(self, check: str) -> None:
-        """Any column may be muted, so only a name that is almost a known one is taken for a slip."""
-        result = self.loop.records.dataset(self.name).read().result
-        entries = getattr(self.dataset.monitor, "checks", ())
-        names = [name for each in entries for name in (each.name, each.column, *each.claims()) if name]
-        names += ["freshness", *(name for fault in (result.faults if result else ()) for name in fault)]
-        known = set(map(str.casefold, names))
-        if check.casefold() not in known and (advice := did_you_mean(check.casefold(), known, cutoff=0.8)):
-            raise SpecError(f"{self.name} has no check {check!r}.{advice}")
 
     def recap(self, history: History) -> Recap:
         def brief(entry: Entry) -> BriefVerdict:
@@ -188,20 +134,9 @@ class DatasetHistory:
             return replace(record, recap=self.recap(history))
 
         self.loop.records.dataset(self.name).change(updated)
-        self._publish()
+        self.loop.announce(self.name)
 
-    def _append(self, entries: list[Entry]) -> list[PastVerdict]:
-        self.update_record(self.archive.append(entries), verdict_too=True)
-        return [
-            replace(self.describe(entry), decisions=(entry.decision,) if entry.decision else ())
-            for entry in entries
-        ]
-
-    def _publish(self) -> None:
-        self.loop.review([self.dataset.feed, self.dataset.source_subject])
-        self.loop.publish([self.name])
-
-    def _find(self, history: History, window: date | None, verb: str) -> list[Entry]:
+    def find(self, history: History, window: date | None, verb: str) -> list[Entry]:
         """The windows that hold this date or time or, with none, the newest."""
         standing = list(history.standing.values())
         if not standing:

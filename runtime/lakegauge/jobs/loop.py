@@ -44,6 +44,7 @@ class Services:
     """What a deployment writes to. A warm function keeps these between calls."""
 
     deployment: Deployment
+    clients: Clients
     store: Store
     routes: Mapping[str, Mapping[str, Channel]]
     catalog: Catalog | None = None
@@ -56,9 +57,10 @@ class Services:
         clients = Clients(region=manifest.region if manifest else None)
         routes = channels_of(deployment, clients)
         if not manifest or not oci:
-            return cls(deployment, Folder(deployment.folder / LOCAL_FOLDER), routes)
+            return cls(deployment, clients, Folder(deployment.folder / LOCAL_FOLDER), routes)
         return cls(
             deployment,
+            clients,
             Bucket(clients, manifest.namespace, manifest.data_bucket),
             routes,
             Catalog(clients, oci.catalog, oci.catalog_namespace),
@@ -105,6 +107,11 @@ class Loop:
         for publisher in self.publishers:
             with self.failures.isolated("publish"):
                 publisher.publish(datasets)
+
+    def announce(self, dataset: str) -> None:
+        """Publish a change of this dataset's status, and let what loads it or holds it alert on that."""
+        self.review([self.dataset(dataset).feed, self.dataset(dataset).source_subject])
+        self.publish([dataset])
 
     def review(self, subjects: Iterable[str | None]) -> None:
         """Let these pipelines, caches, lakes and warehouses alert on what happened to their datasets."""

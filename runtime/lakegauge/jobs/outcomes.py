@@ -1,10 +1,18 @@
-"""How each dataset of one `run` ended."""
+"""Running datasets for someone who is waiting, and how each of them ended."""
 
+import os
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
-from lakegauge.checks import Status, Verdict
+from lakegauge.checks import Finding, Status, Verdict
 from lakegauge.checks.verdict import worst
-from lakegauge.errors import LakegaugeError
+from lakegauge.errors import LakegaugeError, SpecError
+from lakegauge.jobs.datasets import DatasetJob
+from lakegauge.jobs.loop import Loop
+from lakegauge.jobs.worker import run_now
+from lakegauge.log import describe_error
+from lakegauge.status.current import own_status, why_late
 
 
 class Outcomes(dict[str, Verdict | LakegaugeError]):
@@ -48,3 +56,39 @@ class Outcomes(dict[str, Verdict | LakegaugeError]):
             for name, each in self.items()
         }
         return {"status": self.status, "datasets": datasets}
+
+
+def run_one(loop: Loop, name: str) -> Verdict:
+    """The verdict also tells what else is wrong with the dataset: open incidents, and being late."""
+    job = DatasetJob(loop, name)
+    verdict = run_now(job)
+    status = own_status(loop.dataset(name), job.stored.last_seen or job.stored.read(), loop.now())
+    if status.recap.open_incidents and verdict.status != "failed":
+        open_ones = ", ".join(each.at for each in status.recap.incidents)
+        note = f"Earlier windows are still failing: {open_ones}. Repair, accept or dismiss them."
+        verdict = replace(verdict, notes=(*verdict.notes, note))
+    if status.freshness != "late":
+        return verdict
+    late = Finding("freshness", "failed", "On Time", f"Late. {why_late(status).removesuffix('.')}")
+    return replace(verdict, results=(late, *verdict.results))
+
+
+def run_many(loop: Loop, names: Collection[str], done: Callable[[str, int], object]) -> Outcomes:
+    if not (records := {name: loop.records.dataset(name) for name in names}):
+        raise SpecError("No dataset has a monitor, so there is nothing to run.")
+    outcomes = Outcomes()
+    # Opening a DuckDB file costs as much as judging a small table in it.
+    with loop.warehouses.reusing_sessions(files_too=True):
+        for name in (name for name in loop.spec.lineage.upstream_first if name in records):
+            try:
+                outcomes[name] = run_one(loop, name)
+                if (record := records[name].last_seen) and record.result and record.result.report:
+                    outcomes.reports[name] = record.result.report
+            except LakegaugeError as error:
+                outcomes[name] = error
+            except Exception as error:
+                if os.environ.get("LAKEGAUGE_DEBUG"):
+                    raise
+                outcomes[name] = LakegaugeError(describe_error(error))
+            done(name, len(records))
+    return outcomes

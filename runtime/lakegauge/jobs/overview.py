@@ -1,13 +1,14 @@
 """Reading the status of a whole project."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.jobs.history import DatasetHistory
 from lakegauge.jobs.loop import Loop
 from lakegauge.status.overview import JobStatus, ProjectStatus
-from lakegauge.store.records import Snapshot
+from lakegauge.store.records import Snapshot, StoredRecord
 
 
 def project_status(loop: Loop, datasets: Sequence[str], *, failing: bool, owner: str | None) -> ProjectStatus:
@@ -18,21 +19,25 @@ def project_status(loop: Loop, datasets: Sequence[str], *, failing: bool, owner:
     snapshot, found = Snapshot(loop.records), ProjectStatus(loop.now())
     for name in (name for name, each in declared.items() if owner in (None, each.owner)):
         with loop.failures.isolated("status", name):
-            if (
-                (record := snapshot[name]) and record.result and not record.recap.recent
-            ):  # As version 1 left it.
-                past = DatasetHistory(loop, name)
-                snapshot[name] = replace(record, recap=past.recap(past.archive.history.read()))
+            record = snapshot[name]
+            if record and record.result and not record.recap.recent:  # Version 1 kept no recap.
+                stored = DatasetHistory(loop, name)
+                snapshot[name] = replace(record, recap=stored.recap(stored.archive.history.read()))
             if (status := snapshot.status(name)).is_failing or not failing:
                 found.datasets[name] = status
-    feeds = {} if datasets or owner else {"cache": found.caches, "lake": found.lakes}
-    for kind, statuses in feeds.items():
-        for name in getattr(loop.spec, f"{kind}s"):
-            with loop.failures.isolated("status", f"{kind} {name}"):
-                if (
-                    job := JobStatus.of(getattr(loop.records, kind)(name).read())
-                ).last_run == "failed" or not failing:
-                    statuses[name] = job
+    if not (datasets or owner):
+        found.caches.update(_job_statuses(loop, loop.spec.caches, loop.records.cache, failing=failing))
+        found.lakes.update(_job_statuses(loop, loop.spec.lakes, loop.records.lake, failing=failing))
     for damage in snapshot.damage:
         loop.failures.add("status", None, damage)
     return found
+
+
+def _job_statuses(
+    loop: Loop, names: Iterable[str], stored: Callable[[str], StoredRecord[Any]], *, failing: bool
+) -> dict[str, JobStatus]:
+    statuses = {}
+    for name in names:
+        with loop.failures.isolated("status", stored(name).subject):
+            statuses[name] = JobStatus.of(stored(name).read())
+    return {name: each for name, each in statuses.items() if each.last_run == "failed" or not failing}

@@ -1,5 +1,6 @@
 """An alert as each service takes it. Users' text stays text in all of them."""
 
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -83,4 +84,5 @@ def _names(names: tuple[str, ...]) -> str:
 
 def _escaped(text: str, longest: int) -> str:
     escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return escaped if len(escaped) <= longest else escaped[: longest - 1].rstrip("&amplgt") + "…"
+    # A cut must not leave half of an escape.
+    return escaped if len(escaped) <= longest else re.sub(r"&\w*$", "", escaped[: longest - 1]) + "…"

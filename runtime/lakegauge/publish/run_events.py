@@ -96,31 +96,13 @@ def _identity(spec: Spec, config: OpenLineage, name: str) -> tuple[str, str]:
             file = Path(path.partition("?")[0].removeprefix("file://")).expanduser()
             return "file", os.path.abspath(file)  # noqa: PTH100
         case Source(warehouse=str(warehouse), table=str(table)):
-            namespace, full_name = _table(spec.warehouses[warehouse], warehouse, table)
-            return config.warehouses.get(warehouse, namespace), full_name
+            declared = spec.warehouses[warehouse]
+            namespace, *above = declared.lineage_location(warehouse)
+            parts = name_parts(table, str.upper if declared.has_upper_case_names else str.lower)
+            return config.warehouses.get(warehouse, namespace), ".".join([*above[: 3 - len(parts)], *parts])
     return config.namespace, name
 
 
 def _without_secrets(url: str) -> str:
     """A URL may hold a login, or the token of one of OCI's pre-authenticated requests."""
     return re.sub(r"^(https?://[^/]+)/p/[^/]+(?=/n/)", r"\1", re.sub(r"://[^/:]*:[^/]*@", "://", url))
-
-
-def _table(declared: Any, warehouse: str, table: str) -> tuple[str, str]:
-    fold = str.upper if declared.kind in ("adw", "snowflake") else str.lower
-    parts = name_parts(table, fold)
-    match declared.kind:
-        case "adw":  # Only the wallet knows its host.
-            namespace, above = f"oracle://{warehouse}", [declared.service, declared.user.upper()]
-        case "duckdb":
-            file = os.path.abspath(declared.path)  # noqa: PTH100
-            namespace, above = f"duckdb://{file}", [file.rpartition("/")[2].partition(".")[0], "main"]
-        case "snowflake":
-            namespace, above = f"snowflake://{declared.account}", [declared.database.upper(), "PUBLIC"]
-        case _:
-            cluster = re.fullmatch(
-                r"([^.]+)\.[^.]+\.([^.]+)\.redshift(-serverless)?\.amazonaws\.com", declared.host
-            )
-            host = f"{cluster[1]}.{cluster[2]}" if cluster else declared.host
-            namespace, above = f"{declared.kind}://{host}:{declared.port}", [declared.database, "public"]
-    return namespace, ".".join([*above[: 3 - len(parts)], *parts])

@@ -84,3 +84,12 @@ def test_a_dataset_after_a_lake_is_refreshed_only_when_its_data_changed(lake, la
     lost = sync()
     assert lost["refresh"] == "Last Update Not Available"
     assert "The sync dropped parq.store" in lost["detail"]
+
+
+def test_looking_at_a_lake_tries_a_refused_password_only_once(lake, lakegauge, monkeypatch):
+    monkeypatch.setenv("LAKEGAUGE_GAUGE_PASSWORD", "Wrong-password-1")
+
+    for command in (["list"], ["status"], ["sync", "--dry-run"], ["disconnect", "--yes"]):
+        assert "ORA-01017" in lakegauge("glue", *command, "tpcds", code=2)
+
+    assert lake.adw.refused_logins == ["GAUGE"]

@@ -32,6 +32,11 @@ class AdwWarehouse(RemoteWarehouse):
     driver = "oracledb"
     login_secrets = ("password",)
     other_secrets = ("wallet_password",)
+    has_upper_case_names = True
+
+    def lineage_location(self, name: str) -> tuple[str, str, str]:
+        """Only the wallet knows its host, so its name stands for that."""
+        return f"oracle://{name}", self.service, self.user.upper()
 
     @model_validator(mode="after")
     def _one_wallet(self) -> Self:

@@ -26,6 +26,12 @@ class BaseWarehouse(Model):
     login_secrets: ClassVar[tuple[str, ...]] = ()
     """It needs one of these. The first is the one that users are asked for."""
     other_secrets: ClassVar[tuple[str, ...]] = ()
+    has_upper_case_names: ClassVar[bool] = False
+    """Whether it keeps a name that has no quotes in upper case, and not in lower."""
+
+    @abstractmethod
+    def lineage_location(self, name: str) -> tuple[str, str, str]:
+        """Its namespace by OpenLineage's rules, and the database and schema of a table that names neither."""
 
     @property
     def is_woken_by_a_probe(self) -> bool:

@@ -25,6 +25,9 @@ class PostgresWarehouse(BaseWarehouse):
     login_secrets = ("password",)
     other_secrets = ("ca_certificate",)
 
+    def lineage_location(self, name: str) -> tuple[str, str, str]:
+        return f"postgres://{self.host}:{self.port}", self.database, "public"
+
     @property
     def is_on_this_machine(self) -> bool:
         return self.host in THIS_MACHINE or self.host.startswith("/")

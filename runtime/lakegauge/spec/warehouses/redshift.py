@@ -1,5 +1,6 @@
 """Amazon Redshift."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, Self
 
@@ -31,6 +32,11 @@ class RedshiftWarehouse(RemoteWarehouse):
     bulk_loader = "lakegauge.warehouses.redshift.bulk:RedshiftLoader"
     driver = "redshift-connector"
     login_secrets = ("password",)
+
+    def lineage_location(self, name: str) -> tuple[str, str, str]:
+        cluster = re.fullmatch(r"([^.]+)\.[^.]+\.([^.]+)\.redshift(-serverless)?\.amazonaws\.com", self.host)
+        host = f"{cluster[1]}.{cluster[2]}" if cluster else self.host
+        return f"redshift://{host}:{self.port}", self.database, "public"
 
     @model_validator(mode="after")
     def _encrypted(self) -> Self:

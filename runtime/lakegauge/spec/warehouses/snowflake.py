@@ -38,6 +38,10 @@ class SnowflakeWarehouse(RemoteWarehouse):
     other_secrets = ("private_key_password",)
     s3_read_actions = (*RemoteWarehouse.s3_read_actions, "s3:GetObjectVersion")
     s3_write_actions = (*RemoteWarehouse.s3_write_actions, "s3:DeleteObject")
+    has_upper_case_names = True
+
+    def lineage_location(self, name: str) -> tuple[str, str, str]:
+        return f"snowflake://{self.account}", self.database.upper(), "PUBLIC"
 
     @model_validator(mode="after")
     def _encrypted(self) -> Self:
