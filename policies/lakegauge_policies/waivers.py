@@ -5,9 +5,10 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated
 
-from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.errors import did_you_mean
 from lakegauge.spec.base import Model, matching
-from lakegauge.spec.documents import place_of, read_yaml, validate
+from lakegauge.spec.documents import read_yaml, validate
+from lakegauge.spec.places import Place
 from lakegauge_policies import RULES
 from lakegauge_policies.model import Resource, Rule
 
@@ -38,9 +39,11 @@ class Waivers(Model):
         loaded, known = validate(Waivers, read_yaml(path), str(path)), [rule.name for rule in rules]
         for number, waiver in enumerate(loaded.waivers):
             if waiver.rule not in known:
-                place = place_of(str(path), ["waivers", str(number)])
-                raise SpecError(
-                    f"{place}: there is no rule {waiver.rule!r}.{did_you_mean(waiver.rule, known)}"
+                advice = did_you_mean(waiver.rule, known)
+                raise (
+                    Place(str(path))
+                    .below("waivers", number)
+                    .error(f"there is no rule {waiver.rule!r}.{advice}")
                 )
         return loaded
 

@@ -207,3 +207,16 @@ def test_missing_values_are_counted_in_a_column_that_is_not_text(kind, values, m
 @pytest.mark.parametrize(("value", "status"), [('{"a": 1}', "passed"), (7, "failed")])
 def test_an_object_may_be_stored_as_json(value, status, tmp_path):
     assert judged(tmp_path, {"c": [value]}, {"name": "c", "logicalType": "object"}).status == status
+
+
+@pytest.mark.parametrize(("unit", "seconds"), [("ms", 3), ("s", 3_000), ("Mins", 180_000), ("months", None)])
+def test_a_latency_is_read_in_its_own_unit(unit, seconds, tmp_path):
+    contract = {
+        "kind": "DataContract",
+        "apiVersion": "v3.1.0",
+        "schema": [{"name": "t", "properties": [{"name": "at"}]}],
+        "slaProperties": [{"property": "latency", "value": 3_000, "unit": unit, "element": "t.at"}],
+    }
+    (tmp_path / "t.json").write_text(json.dumps(contract))
+    limits = [each.fresh_within for each in load_monitor(tmp_path / "t.json").checks if each.fresh_within]
+    assert limits == ([timedelta(seconds=seconds)] if seconds else [])

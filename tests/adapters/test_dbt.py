@@ -115,6 +115,12 @@ def test_a_dataset_of_the_same_name_adds_to_dbts(folder):
     assert (after.upstream, after.owner, after.every.seconds) == (("customers", "raw_orders"), "sales", 3600)
 
 
+def test_what_dbt_says_wins_over_the_defaults_of_any_file(folder):
+    (folder / "team.yaml").write_text("defaults: {owner: data, every: 1h}\ndatasets: {orders: {}}")
+    orders = load_spec(spec_file(folder, include="team.yaml")).datasets["orders"]
+    assert (orders.owner, orders.every.seconds) == ("finance", 3600)
+
+
 def test_a_parent_that_is_not_selected_is_still_read(folder):
     project = Project(spec_file(folder, {"select": ["tag:daily", "raw_*"], "exclude": "raw_[celo]*"}))
     assert list(project.spec.datasets) == ["orders"]

@@ -1,23 +1,24 @@
 """What every part of the declaration is made of."""
 
-import os
 import re
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
+    GetJsonSchemaHandler,
     PlainSerializer,
     PlainValidator,
-    ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
+from pydantic_core import CoreSchema
 
 from lakegauge.errors import did_you_mean
+from lakegauge.spec.places import InnerError, place_of
 
 _SECRET_KEYS = {"password", "wallet_password", "private_key", "access_key_id", "secret_access_key"}
 _NEGATION = re.compile(r"(?i)not|non|never|exclu|forbid|disallow|mismatch|(^|_)(no|nt|nin|out)(_|$)")
@@ -37,16 +38,20 @@ class Model(BaseModel):
         defer_build=True,
     )
 
+    path_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that hold a URL, or a path that starts from the file in which it is written."""
+
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
+    def _read_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given if isinstance(given, dict) else ():
+        for key, value in given.items():
             if key not in known:
-                advice = _advice(str(key), known)
-                raise PydanticCustomError(
-                    "unknown_key", "unknown key.{advice}", {"key": key, "advice": advice}
-                )
+                raise InnerError(f"unknown key.{_advice(str(key), known)}", str(key))
+            if key in cls.path_keys and isinstance(value, str):
+                given = given | {key: place_of(key).resolve(value)}
         return given
 
 
@@ -56,7 +61,20 @@ def _advice(key: str, known: list[str]) -> str:
     # A key that is spelled much like its opposite, as not_between is, must not be taken for it.
     is_negated = bool(_NEGATION.search(key))
     advice = did_you_mean(key, [name for name in known if bool(_NEGATION.search(name)) == is_negated])
-    return advice if advice else f" The keys here are: {', '.join(known)}."
+    return advice or f" The keys here are: {', '.join(known)}."
+
+
+def listed(given: object) -> object:
+    return [given] if isinstance(given, str) else given
+
+
+class _OrJustOne:
+    """Tells editors that a text may stand for a list of one."""
+
+    def __get_pydantic_json_schema__(
+        self, core: CoreSchema, schema_of: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        return {"anyOf": [{"type": "string"}, schema_of(core)]}
 
 
 def matching(pattern: str, rule: str) -> AfterValidator:
@@ -102,11 +120,6 @@ def format_duration(duration: timedelta) -> str:
     return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0)
 
 
-def _beside_declaration(path: str, info: ValidationInfo) -> str:
-    folder = (info.context or {}).get("folder", "")
-    return path if "://" in path else os.path.join(folder, os.path.expanduser(path))  # noqa: PTH111, PTH118
-
-
 def _known_zone(name: str) -> str:
     from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
@@ -132,8 +145,14 @@ Ocid = Annotated[
 Region = Annotated[str, matching(r"[a-z]{2,}(-[a-z]+)+-\d+", "give a region's id, such as eu-south-1.")]
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
-Location = Annotated[str, AfterValidator(_beside_declaration)]
-"""A URL, or a path that is relative to the file that declares it."""
+BucketName = Annotated[
+    str,
+    matching(r"[A-Za-z0-9._-]{1,256}", "give the bucket's name alone: letters, digits, '.', '_' and '-'."),
+]
+
+T = TypeVar("T")
+Many = Annotated[tuple[T, ...], BeforeValidator(listed), _OrJustOne()]
+"""A list, for which a single text will do."""
 
 Duration = Annotated[
     timedelta,

@@ -84,6 +84,8 @@ class Cache(Model):
     change_columns: bool = False
     """Add, drop and retype the target's columns to follow the source."""
 
+    path_keys = ("audit",)
+
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         exactly_one(self, "source", "query")

@@ -7,9 +7,9 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
-from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
-from lakegauge.spec.base import Duration, Model, Name, exactly_one, matching
+from lakegauge.spec.base import Duration, Many, Model, Name, exactly_one, listed, matching
 from lakegauge.spec.sources import Source
 from lakegauge.spec.sql import SqlCondition, SqlQuery
 
@@ -25,16 +25,12 @@ def _scalar(given: object) -> bool | int | float | str:
     raise ValueError("give a finite number, a text, a date or a time.")
 
 
-def listed(given: object) -> object:
-    return [given] if isinstance(given, str) else given
-
-
 Value = Annotated[
     bool | int | float | str,
     PlainValidator(_scalar),
     WithJsonSchema({"type": ["boolean", "number", "string"]}),
 ]
-Columns = Annotated[tuple[str, ...], BeforeValidator(listed)]
+Columns = Many[str]
 Share = Annotated[float, Field(ge=0, le=1)]
 Ceiling = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 SchemaChange = Literal["added", "removed", "retyped"]
@@ -121,14 +117,11 @@ class Parent(Other):
 
 
 Compared = Literal["count", "nulls", "distinct", "sum", "min", "max"]
+_ColumnsByFigure = Annotated[dict[Compared, Columns], Field(min_length=1)]
 
 
 class Reconcile(Other):
-    compare: Annotated[
-        tuple[Literal["rows"] | Annotated[dict[Compared, Columns], Field(min_length=1)], ...],
-        BeforeValidator(listed),
-        Field(min_length=1),
-    ] = ("rows",)
+    compare: Annotated[Many[Literal["rows"] | _ColumnsByFigure], Field(min_length=1)] = ("rows",)
     """`rows`, and figures such as `{sum: amount}`: count, nulls, distinct, sum, min or max."""
     within: Annotated[float, Field(ge=0, lt=1)] = 0
     """How far a figure may be off, as a share of the other's."""
@@ -167,7 +160,7 @@ class DriftLimits(Model):
 
 
 class SchemaRule(Model):
-    allow: Annotated[tuple[SchemaChange, ...], BeforeValidator(listed)] = ()
+    allow: Many[SchemaChange] = ()
 
 
 class Subject(Enum):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from lakegauge.spec.base import Model, Ocid, Region, matching
+from lakegauge.spec.base import BucketName, Model, Ocid, Region, matching
 
 Service = Literal["vault", "catalog", "pipelines", "sources", "storage", "alerts"]
 
@@ -14,10 +14,6 @@ def _ocid_of(*kinds: str) -> AfterValidator:
 
 
 Compartment = Annotated[Ocid, _ocid_of("compartment", "tenancy")]
-BucketName = Annotated[
-    str,
-    matching(r"[A-Za-z0-9._-]{1,256}", "a bucket's name has at most 256 letters, digits, '.', '_' and '-'."),
-]
 CatalogName = Annotated[
     str,
     matching(

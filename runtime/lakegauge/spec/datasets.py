@@ -9,8 +9,18 @@ from typing import Annotated, Self
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from lakegauge.spec.base import Duration, Model, Name, Ocid, TimeZone, at_most_one, exactly_one, matching
-from lakegauge.spec.checks import listed
+from lakegauge.spec.base import (
+    BucketName,
+    Duration,
+    Many,
+    Model,
+    Name,
+    Ocid,
+    TimeZone,
+    at_most_one,
+    exactly_one,
+    matching,
+)
 from lakegauge.spec.monitor import Monitor
 from lakegauge.spec.monitor_files import DeclaredMonitor, InsightsMonitor
 
@@ -19,9 +29,6 @@ LONGEST_QUIET = timedelta(minutes=30)
 
 # An entity's own name may hold slashes, as a file's does.
 CatalogPath = Annotated[str, matching(r"[^/]+(/[^/]+(/.+)?)?", "give DATA_ASSET[/FOLDER[/ENTITY]].")]
-BucketName = Annotated[
-    str, matching(r"[A-Za-z0-9._-]{1,256}", "give the bucket's name alone, and the rest as prefix.")
-]
 
 
 class Pipeline(Model):
@@ -82,6 +89,13 @@ class Due(Model):
     """The zone of those times."""
 
 
+def _without_nulls(properties: object) -> object:
+    """A null turns off a default, for all properties or for one."""
+    if isinstance(properties, dict):
+        return {name: value for name, value in properties.items() if value is not None}
+    return {} if properties is None else properties
+
+
 class Dataset(Model):
     catalog: CatalogPath | None = None
     """Its object in Data Catalog: DATA_ASSET[/FOLDER[/ENTITY]]."""
@@ -97,14 +111,16 @@ class Dataset(Model):
     """Where a contract's table is. For an ML Insights config, it takes the place of `auth`."""
     monitor: DeclaredMonitor | None = None
     """A monitor. Or the file of a monitor, of a data contract or of an ML Insights config."""
-    properties: dict[str, str] = {}
+    properties: Annotated[dict[str, str], BeforeValidator(_without_nulls)] = {}
     """Values for the spec's own catalog properties."""
     owner: Name | None = None
     """The team that is alerted. One that `owners` does not declare is alerted through `alerts`."""
-    upstream: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
+    upstream: Many[Name] = ()
     """The datasets that this one is built from."""
     stored_as: Name | None = None
     """The dataset's first name, so that a renamed one keeps its record and history."""
+
+    path_keys = ("monitor",)
 
     @property
     def feed(self) -> str | None:

@@ -1,8 +1,7 @@
 """The whole declaration, and the references between its parts."""
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -16,6 +15,7 @@ from lakegauge.spec.lineage import Lineage
 from lakegauge.spec.monitor import Monitor
 from lakegauge.spec.openlineage import OpenLineage
 from lakegauge.spec.owners import Owner
+from lakegauge.spec.places import InnerError, Step
 from lakegauge.spec.properties import STANDARD_PROPERTIES, OwnProperty, Property, PropertyName
 from lakegauge.spec.warehouses import Warehouse
 
@@ -69,71 +69,63 @@ class Spec(Model):
         database, dot, _ = source.table.lower().partition(".")
         return source.table.lower() if dot and database in self.lakes[dataset.after.lake].tables else None
 
+    def _part(self, section: str, name: str | None, *steps: Step) -> Any:
+        """What the key at `steps` names, if it is given."""
+        declared = getattr(self, section)
+        if name is not None and name not in declared:
+            raise InnerError(f"{name!r} is not among the {section}.{did_you_mean(name, declared)}", *steps)
+        return declared.get(name)
+
+    def _check_monitor(self, monitor: object, *steps: Step) -> None:
+        if not isinstance(monitor, Monitor):
+            return
+        if monitor.source:
+            self._part("warehouses", monitor.source.warehouse, *steps, "source", "warehouse")
+        for position, entry in enumerate(monitor.checks):
+            for other in filter(None, (entry.references, entry.reconcile)):
+                at = *steps, "checks", position
+                self._part("warehouses", other.source.warehouse if other.source else None, *at)
+                if (dataset := self._part("datasets", other.dataset, *at)) and not dataset.monitor:
+                    raise InnerError(f"{other.dataset} has no monitor, and so no source.", *at)
+
     @model_validator(mode="after")
-    def _references_resolve(self) -> Self:
-        for path, section, name in self._references():
-            declared = getattr(self, section)
-            if name is not None and name not in declared:
-                raise ValueError(
-                    f"{path}: {name!r} is not among the {section}.{did_you_mean(name, declared)}"
-                )
+    def _datasets_fit(self) -> Self:
+        properties = self.catalog_properties
+        for name, dataset in self.datasets.items():
+            at = "datasets", name
+            warehouse = self._part("warehouses", dataset.warehouse, *at, "warehouse")
+            if warehouse and warehouse.kind != "adw" and not isinstance(dataset.monitor, Monitor):
+                raise InnerError("an ML Insights config needs one of kind adw.", *at, "warehouse")
+            for parent in dataset.upstream:
+                self._part("datasets", parent, *at, "upstream")
+            # An owner need not be declared, but one that is spelled almost like another is a slip.
+            if dataset.owner and did_you_mean(dataset.owner, self.owners, cutoff=0.8):
+                self._part("owners", dataset.owner, *at, "owner")
+            for key, value in dataset.properties.items():
+                self._part("properties", key, *at, "properties", key)
+                if objection := properties[key].objection_to(value):
+                    raise InnerError(objection, *at, "properties", key)
+            for key in ("pipeline", "cache", "lake"):
+                self._part(f"{key}s", getattr(dataset.after, key, None), *at, "after", key)
+            self._check_monitor(dataset.monitor, *at, "monitor")
         Lineage(self.datasets)  # It refuses a circle.
         return self
 
-    def _references(self) -> Iterator[tuple[str, str, str | None]]:
-        for name, dataset in self.datasets.items():
-            yield f"datasets.{name}.warehouse", "warehouses", dataset.warehouse
-            for parent in dataset.upstream:
-                yield f"datasets.{name}.upstream", "datasets", parent
-            # An owner need not be declared, but one that is spelled almost like another is a slip.
-            if dataset.owner and did_you_mean(dataset.owner, self.owners, cutoff=0.8):
-                yield f"datasets.{name}.owner", "owners", dataset.owner
-            for key in dataset.properties:
-                yield f"datasets.{name}.properties", "properties", key
-            for key in ("pipeline", "cache", "lake") if dataset.after else ():
-                yield f"datasets.{name}.after.{key}", f"{key}s", getattr(dataset.after, key)
-            if isinstance(dataset.monitor, Monitor) and (source := dataset.monitor.source):
-                yield f"datasets.{name}.monitor.source.warehouse", "warehouses", source.warehouse
-        for name, cache in self.caches.items():
-            for key, warehouse in cache.warehouses.items():
-                yield f"caches.{name}.{key}", "warehouses", warehouse
-        for name, lake in self.lakes.items():
-            yield f"lakes.{name}.warehouse", "warehouses", lake.warehouse
-            yield f"lakes.{name}.grant_as", "warehouses", lake.grant_as
-        renamed = self.openlineage.warehouses if self.openlineage else {}
-        yield from (("openlineage.warehouses", "warehouses", name) for name in renamed)
-        yield from self._references_of_checks()
-
-    def _references_of_checks(self) -> Iterator[tuple[str, str, str | None]]:
-        monitors = {f"datasets.{name}.monitor": each.monitor for name, each in self.datasets.items()}
-        monitors |= {f"caches.{name}.audit": cache.audit for name, cache in self.caches.items()}
-        for path, monitor in monitors.items():
-            for other in monitor.others if isinstance(monitor, Monitor) else ():
-                yield f"{path}.checks", "datasets", other.dataset
-                yield f"{path}.checks", "warehouses", other.source.warehouse if other.source else None
-                if other.dataset and not self.datasets[other.dataset].monitor:
-                    raise ValueError(f"{path}.checks: {other.dataset} has no monitor, and so no source.")
-
     @model_validator(mode="after")
-    def _adw_where_it_must_be(self) -> Self:
-        for name, dataset in self.datasets.items():
-            needs_adw = not isinstance(dataset.monitor, Monitor)
-            if needs_adw and dataset.warehouse and self.warehouses[dataset.warehouse].kind != "adw":
-                raise ValueError(f"datasets.{name}.warehouse: an ML Insights config needs one of kind adw.")
-        for name, lake in self.lakes.items():
-            for key, warehouse in {"warehouse": lake.warehouse, "grant_as": lake.grant_as}.items():
-                if warehouse and self.warehouses[warehouse].kind != "adw":
-                    raise ValueError(f"lakes.{name}.{key}: only a warehouse of kind adw can sync with Glue.")
-        return self
-
-    @model_validator(mode="after")
-    def _caches_can_load(self) -> Self:
+    def _warehouses_fit_their_use(self) -> Self:
         for name, cache in self.caches.items():
-            for key, warehouse in cache.warehouses.items():
-                if warehouse and not (declared := self.warehouses[warehouse]).bulk_loader:
-                    raise ValueError(
-                        f"caches.{name}.{key}: kind {declared.kind} is for monitors, not caches."
+            for key, named in cache.warehouses.items():
+                if not (warehouse := self._part("warehouses", named, "caches", name, key)).bulk_loader:
+                    raise InnerError(
+                        f"kind {warehouse.kind} is for monitors, not caches.", "caches", name, key
                     )
+            self._check_monitor(cache.audit, "caches", name, "audit")
+        for name, lake in self.lakes.items():
+            for key, named_adw in {"warehouse": lake.warehouse, "grant_as": lake.grant_as}.items():
+                if named_adw and self._part("warehouses", named_adw, "lakes", name, key).kind != "adw":
+                    raise InnerError("only a warehouse of kind adw can sync with Glue.", "lakes", name, key)
+        for name in self.openlineage.warehouses if self.openlineage else ():
+            self._part("warehouses", name, "openlineage", "warehouses", name)
         return self
 
     @model_validator(mode="after")
@@ -145,7 +137,12 @@ class Spec(Model):
                 for name in getattr(self, section):
                     path = f"{section}.{name}"
                     if (twin := seen.setdefault(folded(name), path)) != path:
-                        raise ValueError(f"{path}: this name is too like {twin}. Rename one of them.")
+                        raise InnerError(f"this name is too like {twin}. Rename one of them.", section, name)
+        taken = {standard.name.lower() for standard in STANDARD_PROPERTIES}
+        for name in self.properties:
+            if name.lower() in taken:
+                raise InnerError("there is a property of this name already.", "properties", name)
+            taken.add(name.lower())
         return self
 
     @model_validator(mode="after")
@@ -154,18 +151,5 @@ class Spec(Model):
         for name, dataset in self.datasets.items():
             for key, place in {"catalog": dataset.catalog, "stored_as": dataset.stored_as or name}.items():
                 if place and (twin := owners.setdefault((key, place.lower()), name)) != name:
-                    raise ValueError(f"datasets.{name}.{key}: {place!r} already belongs to datasets.{twin}.")
-        return self
-
-    @model_validator(mode="after")
-    def _own_properties_fit(self) -> Self:
-        taken = {standard.name.lower() for standard in STANDARD_PROPERTIES}
-        for name in self.properties:
-            if name.lower() in taken:
-                raise ValueError(f"properties.{name}: there is a property of this name already.")
-            taken.add(name.lower())
-        for name, dataset in self.datasets.items():
-            for key, value in dataset.properties.items():
-                if objection := self.catalog_properties[key].objection_to(value):
-                    raise ValueError(f"datasets.{name}.properties.{key}: {objection}")
+                    raise InnerError(f"{place!r} already belongs to datasets.{twin}.", "datasets", name, key)
         return self

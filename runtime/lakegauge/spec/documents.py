@@ -3,8 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -13,10 +12,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from lakegauge.errors import SpecError
+from lakegauge.spec.places import InnerError, Place, Step, follow, traced
 
 MAX_CHARACTERS = 4_000_000
 MAX_VALUES = 500_000
 MAX_DEPTH = 32
+
+_GIVE_A_MAPPING = "give a mapping of keys to values."
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -115,73 +117,42 @@ def read_yaml(path: str | os.PathLike[str]) -> Any:
         raise SpecError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def as_mapping(value: Any, place: Place) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise place.error(_GIVE_A_MAPPING)
+    return value
+
+
 def validate(
     model: type[M], document: Any, origin: str, folder: str | os.PathLike[str] = "", *, deployed: bool = False
 ) -> M:
     """`origin` names the document in messages, and its relative paths start from `folder`."""
-    return validate_merged(model, document, {origin: document}, folder, deployed=deployed)
+    place = Place(origin, os.fspath(folder))
+    return validate_at(model, traced(document, place) if folder else document, place, deployed=deployed)
 
 
-def validate_merged(
-    model: type[M],
-    document: Any,
-    parts: Mapping[str, Any],
-    folder: str | os.PathLike[str],
-    *,
-    deployed: bool = False,
-) -> M:
-    """`parts` are the documents that it was merged from, by origin. A later one overrides an earlier one."""
+def validate_at(model: type[M], document: Any, place: Place, *, deployed: bool = False) -> M:
+    """A fault is blamed on the place of its key, which may have come from another document."""
     try:
-        return model.model_validate(document, context={"folder": os.fspath(folder), "deployed": deployed})
-    except ValidationError as error:
-        fault = error.errors()[0]
-    message = ": ".join(filter(None, [_path(fault, document), _reason(fault)]))
-    # A rule that spans the document has no place of its own, but its message starts with one.
-    steps = re.findall(r"[^.\[\]]+", message.partition(": ")[0])
-    origin = max(reversed(list(parts)), key=lambda origin: _depth(parts[origin], steps))
-    origin = origin if _depth(parts[origin], steps) else next(iter(parts))
-    raise SpecError(": ".join(filter(None, [place_of(origin, steps), message])))
+        return model.model_validate(document, context={"deployed": deployed})
+    except ValidationError as invalid:
+        fault = explained(invalid.errors()[0], document)
+    raise follow(fault.steps, document, place).error(fault.reason)
 
 
-def place_of(origin: str, steps: Sequence[str]) -> str:
-    """The origin and, if that is a YAML file, the line that these keys and list positions lead to."""
-    node, line = None, None
-    with suppress(OSError, ValueError, yaml.YAMLError):
-        node = yaml.compose(Path(origin).read_text("utf-8-sig"), _Loader) if Path(origin).is_file() else None
-    for step in steps:
-        if isinstance(node, yaml.MappingNode):
-            start, node = next((pair for pair in node.value if pair[0].value == step), (None, None))
-        elif isinstance(node, yaml.SequenceNode) and step.isdigit() and int(step) < len(node.value):
-            start = node = node.value[int(step)]
-        else:
-            break
-        line = start.start_mark.line + 1 if start else line
-    return f"{origin}, line {line}" if line else origin
-
-
-def _depth(document: Any, steps: Sequence[str]) -> int:
-    """How many of the steps lead somewhere in the document."""
-    for depth, step in enumerate(steps):
-        members = dict(enumerate(document)) if isinstance(document, list) else document
-        key = int(step) if isinstance(document, list) and step.isdigit() else step
-        if not isinstance(members, dict) or key not in members:
-            return depth
-        document = members[key]
-    return len(steps)
-
-
-def _path(fault: ErrorDetails, document: Any) -> str:
-    """Follow the document itself, because pydantic also lists the union members that it tried."""
-    steps = [*fault["loc"], *([fault["ctx"]["key"]] if fault["type"] == "unknown_key" else [])]
-    path = ""
-    for step in steps:
-        if isinstance(document, dict) and step in document:
-            path, document = f"{path}.{step}", document[step]
-        elif isinstance(document, list) and isinstance(step, int) and step < len(document):
-            path, document = f"{path}[{step}]", document[step]
+def explained(fault: ErrorDetails, document: Any) -> InnerError:
+    """Pydantic's fault in plain words, with the steps to it in the document."""
+    steps: list[Step] = []
+    for step in fault["loc"]:  # It also lists the members of a union that it tried.
+        if isinstance(document, list | tuple) and isinstance(step, int) and step < len(document):
+            steps, document = [*steps, step], document[step]
+        elif isinstance(document, dict) and (found := [key for key in document if str(key) == str(step)]):
+            steps, document = [*steps, str(step)], document[found[0]]
+    if isinstance(inner := fault.get("ctx", {}).get("error"), InnerError):
+        return InnerError(inner.reason, *steps, *inner.steps)
     if fault["type"] == "missing" and isinstance(document, dict):
-        path += f".{steps[-1]}"
-    return path.lstrip(".")
+        steps.append(fault["loc"][-1])
+    return InnerError(_reason(fault), *steps)
 
 
 def _reason(fault: ErrorDetails) -> str:
@@ -191,8 +162,8 @@ def _reason(fault: ErrorDetails) -> str:
         case "string_type" if isinstance(fault["input"], int | float):
             return "give this as text, in quotes."
         case "model_type" | "dict_type" | "model_attributes_type":
-            return "give a mapping of keys to values."
-        case "tuple_type":
+            return _GIVE_A_MAPPING
+        case "tuple_type" | "list_type":
             return "give a list, such as [a, b]."
         case "union_tag_not_found":
             return f"the key {fault['ctx']['discriminator']} is required."

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from lakegauge.spec.datasets import Dataset
+from lakegauge.spec.places import InnerError
 
 
 class Lineage:
@@ -22,9 +23,8 @@ class Lineage:
             self.upstream_first = list(TopologicalSorter(self._parents).static_order())
         except CycleError as error:
             circle = error.args[1][::-1]
-            raise ValueError(
-                f"datasets.{circle[0]}.upstream: these form a circle: {' -> '.join(circle)}. Remove one step."
-            ) from None
+            reason = f"these form a circle: {' -> '.join(circle)}. Remove one step."
+            raise InnerError(reason, "datasets", circle[0], "upstream") from None
 
     def upstream_of(self, name: str) -> list[str]:
         return _reachable(name, self._parents)

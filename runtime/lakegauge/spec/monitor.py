@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, model_validator
 
-from lakegauge.spec.base import Model, TimeZone
-from lakegauge.spec.checks import CheckEntry, Columns, Other, listed
+from lakegauge.spec.base import Many, Model, TimeZone
+from lakegauge.spec.checks import CheckEntry, Columns, Other
 from lakegauge.spec.sources import Source
 
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -35,7 +35,7 @@ class Window(Model):
     """The zone whose clock the windows follow."""
     lookback: int = Field(default=0, ge=0, le=366)
     """How many earlier windows a run reads again, for late rows."""
-    days: Annotated[tuple[_AnySpelling, ...], BeforeValidator(listed), Field(min_length=1)] | None = None
+    days: Annotated[Many[_AnySpelling], Field(min_length=1)] | None = None
     """The days of the week on which rows are expected. Every day by default."""
 
     def expects(self, day: date) -> bool:

@@ -9,14 +9,15 @@ from pydantic import BeforeValidator, Discriminator, Tag, ValidationInfo, WithJs
 
 from lakegauge.errors import SpecError
 from lakegauge.spec.base import Model
-from lakegauge.spec.documents import read_yaml, validate
+from lakegauge.spec.documents import as_mapping, read_yaml, validate_at
 from lakegauge.spec.monitor import Monitor
 from lakegauge.spec.odcs import is_contract, monitor_of
+from lakegauge.spec.places import NOWHERE, Place, place_of, traced, untraced
 
-_INSIGHTS_KEYS = frozenset({"input_schema", "reader"})
+INSIGHTS_KEYS = frozenset({"input_schema", "reader"})
 _DROPPED = frozenset({"auth", "storage_options", "db_password", "wallet_password", "post_processors"})
 """Credentials, wherever they stand. Also post processors, since the loop keeps its own records."""
-FREE_FORM = frozenset({"input_schema", "feature_metrics", "test_config", "tags", "bind_variables"})
+_FREE_FORM = frozenset({"input_schema", "feature_metrics", "test_config", "tags", "bind_variables"})
 """The keys below these are the user's own names."""
 PATH_KEYS = frozenset({"file_path", "base_location", "path"})
 
@@ -33,15 +34,24 @@ class InsightsMonitor(Model):
 
 def load_monitor(path: str | os.PathLike[str], warehouse: str | None = None) -> Monitor | InsightsMonitor:
     """A contract's table is named after a `#`, and is read from `warehouse` if that is given."""
-    file, choice = _file_and_choice(path)
-    document = read_yaml(file)
-    if is_contract(document):
-        document = monitor_of(document, str(file), choice, warehouse)
-    elif choice:
-        raise SpecError(f"{file} is no data contract, so #{choice} names nothing in it.")
+    document = monitor_mapping(os.fspath(path), NOWHERE, warehouse)
     if _is_insights_config(document):
-        return InsightsMonitor(insights=document)
-    return validate(Monitor, document, str(file), file.parent)
+        return InsightsMonitor(insights=untraced(document))
+    return validate_at(Monitor, document, Place(str(_file_and_choice(path)[0])))
+
+
+def monitor_mapping(monitor: Any, place: Place, warehouse: str | None) -> Any:
+    """What was written at `place`, with a file read and a contract translated."""
+    choice = ""
+    if isinstance(monitor, str):
+        file, choice = _file_and_choice(place.resolve(monitor))
+        place = Place(str(file), str(file.parent))
+        monitor = as_mapping(traced(read_yaml(file), place), place)
+    if is_contract(monitor):
+        return monitor_of(monitor, place, choice, warehouse)
+    if choice:
+        raise SpecError(f"{place.origin} is no data contract, so #{choice} names nothing in it.")
+    return monitor
 
 
 def _file_and_choice(path: str | os.PathLike[str]) -> tuple[Path, str]:
@@ -67,47 +77,36 @@ def is_monitor_file(path: str | os.PathLike[str]) -> bool:
 
 
 def _is_insights_config(document: Any) -> bool:
-    return isinstance(document, dict) and not _INSIGHTS_KEYS.isdisjoint(document)
+    return isinstance(document, dict) and not INSIGHTS_KEYS.isdisjoint(document)
 
 
 def _inline(monitor: Any, info: ValidationInfo) -> Any:
-    folder = Path((info.context or {}).get("folder", ""))
-    warehouse = info.data.get("warehouse")
-    if isinstance(monitor, str):
-        monitor, folder = load_monitor(folder / monitor, warehouse), (folder / monitor).parent
-    elif is_contract(monitor):
-        monitor = monitor_of(monitor, "the contract", warehouse=warehouse)
+    place = place_of("kind", monitor) if is_contract(monitor) else NOWHERE
+    monitor = monitor_mapping(monitor, place._replace(steps=place.steps[:-1]), info.data.get("warehouse"))
     if isinstance(monitor, InsightsMonitor):
         monitor = monitor.insights
     elif isinstance(monitor, dict) and monitor.keys() == {"insights"}:
         monitor = monitor["insights"]
-    if not _is_insights_config(monitor):
-        return monitor
-    return {"insights": _deployable(monitor, folder)}
+    return {"insights": untraced(_deployable(monitor))} if _is_insights_config(monitor) else monitor
 
 
-def _deployable(part: Any, folder: Path) -> Any:
+def _deployable(part: Any) -> Any:
     """Paths start from the config's folder. Credentials go, because a spec ends up in Pulumi's state."""
     if isinstance(part, list):
-        return [_deployable(each, folder) for each in part]
+        return [_deployable(each) for each in part]
     if not isinstance(part, dict):
         return part
-    return {
-        key: value if key in FREE_FORM else (_anchored if key in PATH_KEYS else _deployable)(value, folder)
-        for key, value in part.items()
-        if key not in _DROPPED
-    }
+    kept = {key: value for key, value in part.items() if key not in _DROPPED}
+    for key in kept.keys() - _FREE_FORM:
+        kept[key] = _deployable(kept[key])
+    return kept | {key: _anchored(kept[key], place_of(key, kept)) for key in kept.keys() & PATH_KEYS}
 
 
-def _anchored(path: Any, folder: Path) -> Any:
+def _anchored(path: Any, place: Place) -> Any:
     if isinstance(path, list):
-        return [_anchored(each, folder) for each in path]
-    return str(folder / path) if starts_from_its_file(path) else path
-
-
-def starts_from_its_file(path: object) -> bool:
-    """A URL does not, and nor does a path in the home folder."""
-    return isinstance(path, str) and "://" not in path and not path.startswith("~")
+        return [_anchored(each, place) for each in path]
+    is_relative = isinstance(path, str) and "://" not in path and not path.startswith("~")
+    return str(Path(place.folder, path)) if is_relative else path
 
 
 def _kind(monitor: Any) -> str:

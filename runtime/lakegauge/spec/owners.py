@@ -5,11 +5,8 @@ from ipaddress import ip_address
 from typing import Annotated, Literal
 from urllib.parse import parse_qs, urlsplit
 
-from pydantic import BeforeValidator
-
 from lakegauge.errors import SpecError
-from lakegauge.spec.base import Model, matching
-from lakegauge.spec.checks import listed
+from lakegauge.spec.base import Many, Model, matching
 from lakegauge.spec.clouds import Email
 
 Service = Literal["slack", "pagerduty", "webhook"]
@@ -18,9 +15,9 @@ PAGERDUTY_EVENTS = "https://events.pagerduty.com/v2/enqueue"
 
 
 class Owner(Model):
-    notify: Annotated[tuple[Service, ...], BeforeValidator(listed)] = ()
+    notify: Many[Service] = ()
     """The services to alert. The address of each is the owner's secret of that name."""
-    email: Annotated[tuple[Email, ...], BeforeValidator(listed)] = ()
+    email: Many[Email] = ()
     """The addresses to alert."""
     runbook: (
         Annotated[str, matching(r"https?://[^\s<>|]{1,2000}", "give an address that starts with https://.")]

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from lakegauge.errors import SpecError
-from lakegauge.spec.base import Location, Model, Name, exactly_one
+from lakegauge.spec.base import Model, Name, exactly_one
 
 MAX_PARTITIONS = 10_000
 PARTITION_SIZE = 256 * 2**20
@@ -102,7 +102,7 @@ class FileOptions(Model):
 
 
 class Source(FileOptions):
-    path: Location | None = None
+    path: str | None = None
     """A file, glob, folder or URL, or an Iceberg or Delta table."""
     warehouse: Name | None = None
     """Where the table or the query is."""
@@ -118,6 +118,8 @@ class Source(FileOptions):
     """How many ranges. It wins over `partition_size`."""
     partition_size: Size | None = None
     """The size of a range, such as `256 MiB`."""
+
+    path_keys = ("path",)
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:

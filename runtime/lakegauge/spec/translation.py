@@ -8,8 +8,11 @@ from typing import Any
 from lakegauge.errors import SpecError
 from lakegauge.spec.checks import CheckEntry
 from lakegauge.spec.documents import validate
+from lakegauge.spec.places import Place
 
 Entry = dict[str, Any]
+Promise = tuple[str, Callable[[], Entry | list[Entry]]]
+"""A dbt test or a contract's rule: its title, and how to write its checks."""
 
 PLAIN_NAME = r"[^\W\d][\w$#]*"
 _LONGEST_NAME = 63
@@ -19,14 +22,25 @@ class NotEnforcedError(Exception):
     """Says why a test or a rule cannot become a check."""
 
 
-def checked(entry: Entry) -> Entry:
-    """The entry without its empty keys. One that a monitor would refuse must not stop all the others."""
-    entry = {key: value for key, value in entry.items() if value is not None}
+def translated(promises: Iterable[Promise], place: Place) -> dict[str, list[Any]]:
+    """A monitor's `checks` and `not_enforced`. A promise that cannot become checks stops no other."""
+    checks, not_enforced = [], []
+    for title, make in promises:
+        try:
+            made = make()
+            checks += [_checked(entry, place) for entry in (made if isinstance(made, list) else [made])]
+        except NotEnforcedError as reason:
+            not_enforced.append(f"{one_line(title)}: {reason}")
+    return {"checks": checks, "not_enforced": not_enforced}
+
+
+def _checked(entry: Entry, place: Place) -> CheckEntry:
+    """The spec takes the model as it is, so that no SQL is parsed twice."""
+    given = {key: value for key, value in entry.items() if value is not None}
     try:
-        validate(CheckEntry, entry, "")
+        return validate(CheckEntry, given, "", place.folder)
     except SpecError as error:
         raise NotEnforcedError(str(error).rstrip(".")) from None
-    return entry
 
 
 def all_of(conditions: Iterable[str | None]) -> str | None:
@@ -38,11 +52,6 @@ def all_of(conditions: Iterable[str | None]) -> str | None:
 
 def one_line(text: object, longest: int = 200) -> str:
     return re.sub(r"\s+", " ", str(text)).strip()[:longest]
-
-
-def refuse_foreign_pattern(pattern: str) -> None:
-    if re.search(r"\(\?<?[=!]|(?<!\\)\\[1-9ku]", pattern):
-        raise NotEnforcedError("its pattern has a look-around, a back-reference or an escape that RE2 lacks")
 
 
 def as_name(text: str, prefix: str = "dbt") -> str:

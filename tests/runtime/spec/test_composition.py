@@ -1,7 +1,9 @@
+import json
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
+import yaml
 
 from lakegauge.errors import SpecError
 from lakegauge.spec import load_spec, parse_spec
@@ -71,7 +73,7 @@ def test_overrides_merge_replace_and_remove_even_within_a_monitor_s_file(load):
 
     orders = spec.datasets["orders"]
     assert (list(spec.datasets), orders.every) == (["folder", "orders"], timedelta(1))
-    assert (orders.monitor.source.path, len(orders.monitor.checks)) == ("p/../stacks/dev.csv", 1)
+    assert (orders.monitor.source.path, len(orders.monitor.checks)) == ("stacks/dev.csv", 1)
 
 
 @pytest.mark.parametrize(
@@ -96,11 +98,17 @@ def test_overrides_merge_replace_and_remove_even_within_a_monitor_s_file(load):
         (
             "teams/z.yaml",
             "defaults: {catalog: A}",
-            "z.yaml, line 1: defaults: 'catalog' cannot have a default",
+            "z.yaml, line 1: defaults.catalog: .* cannot have a default",
         ),
         ("teams/z.yaml", "defaults:\n  every: soon", "z.yaml, line 2: defaults.every: give a duration"),
         ("spec.yaml", "\ndefaults: {every: soon}", "spec.yaml, line 2: defaults.every: give a duration"),
         ("spec.yaml", "defaults: [every]", "spec.yaml, line 1: defaults: give a mapping"),
+        ("teams/z.yaml", "\ndatasets: [z]", "z.yaml, line 2: datasets: give a mapping"),
+        (
+            "monitors/orders.yaml",
+            "",
+            "shop.yaml, line 7: datasets.orders.monitor: .*orders.yaml: give a mapping",
+        ),
         (
             "monitors/orders.yaml",
             "checks:\n  - {unique: [id]}\n  - {rows: 3}",
@@ -111,6 +119,113 @@ def test_overrides_merge_replace_and_remove_even_within_a_monitor_s_file(load):
 def test_a_mistake_is_given_with_its_file_and_line(load, file, text, message):
     with pytest.raises(SpecError, match=message):
         load({file: text})
+
+
+@pytest.mark.parametrize("file", ["spec.yaml", "teams/z.yaml"])
+@pytest.mark.parametrize(
+    ("default", "message"),
+    [
+        ("after: {bucket: a/b}", "after.bucket: give the bucket's name alone"),
+        ("after: {pipeline: load}", "after.pipeline: 'load' is not among the pipelines"),
+        ("due: {cron: soon}", "due.cron: give five cron fields"),
+        ("due: {timezone: UTC}", "due.cron: this is required"),
+        ("properties: {Tier: 1}", "properties.Tier: give this as text"),
+        ("properties: {Tier: Gold}", "properties.Tier: 'Tier' is not among the properties"),
+        ("monitor: {lern: false}", "monitor.lern: unknown key. Did you mean 'learn'"),
+        ("monitor: {checks: [{rows: 3}]}", r"monitor.checks\[0\].rows: give a mapping"),
+        ("monitor: {checks: [{nulls: {max: 0}}]}", r"monitor.checks\[0\]: nulls needs a column"),
+        ("monitor: {sensitive: {email: true}}", "monitor.sensitive: give a list"),
+    ],
+)
+def test_a_wrong_default_is_blamed_on_its_own_line(load, file, default, message):
+    dataset = "datasets: {z: {monitor: {source: {path: z.csv}, sensitive: ssn, checks: [{unique: id}]}}}\n"
+    files = {"spec.yaml": "\ninclude: teams/z.yaml\n", "teams/z.yaml": f"\n{dataset}"}
+    files[file] += f"defaults:\n  {default}"
+
+    with pytest.raises(SpecError, match=f"^p/{file}, line 4: defaults.{message}"):
+        load(files)
+
+
+@pytest.mark.parametrize("name", ["tags", "properties", "audit", "path"])
+def test_only_a_path_is_moved_whatever_users_call_their_things(load, name):
+    team = {
+        "warehouses": {"adw": {"kind": "adw", "user": "GAUGE", "wallet": "w.zip"}},
+        "lakes": {"glue": {"warehouse": "adw", "region": "us-west-2", "tables": {name: ["events"]}}},
+        "datasets": {name: {"monitor": {"source": {"path": "z.csv"}}}},
+    }
+
+    spec = load({"teams/z.yaml": json.dumps(team)})
+
+    assert spec.datasets[name].monitor.source.path == "p/teams/z.csv"
+    assert (spec.lakes["glue"].tables, spec.warehouses["adw"].wallet) == (
+        {name: ("events",)},
+        "p/teams/w.zip",
+    )
+
+
+def test_a_default_monitor_may_be_a_file_and_yields_to_what_a_monitor_s_file_spells_out(load):
+    monitor = (
+        load(
+            {
+                "spec.yaml": "include: teams/*.yaml\ndefaults: {monitor: shared.yaml}",
+                "shared.yaml": "sensitive: email\nlearn: false",
+                "monitors/orders.yaml": "source: {path: orders.csv}\nlearn: true",
+            }
+        )
+        .datasets["orders"]
+        .monitor
+    )
+
+    assert (monitor.sensitive, bool(monitor.learn)) == (("email",), True)
+
+
+@pytest.mark.parametrize("monitor", ["p/dev.yaml", {"sensitive": ["ssn"], "checks": [{"rows": {"min": 1}}]}])
+def test_an_override_replaces_the_spec_s_lists_and_keeps_the_defaults(load, monitor):
+    files = {
+        "teams/shop.yaml": FILES["teams/shop.yaml"].replace("owner: shop", "monitor: {sensitive: email}"),
+        "dev.yaml": "source: {path: dev.csv}\nsensitive: ssn\nchecks: [{rows: {min: 1}}]",
+    }
+
+    found = load(files, overrides={"datasets": {"orders": {"monitor": monitor}}}).datasets["orders"].monitor
+
+    assert (found.sensitive, [each.rows.min for each in found.checks]) == (("ssn", "email"), [1])
+
+
+@pytest.mark.parametrize(
+    ("default", "own", "expected"),
+    [
+        ({"after": {"bucket": "a", "marker": "m"}}, {"after": {"pipeline": "p"}}, None),
+        (
+            {"after": {"bucket": "a", "marker": "m"}},
+            {"after": {"quiet": "5m"}},
+            {"after": {"bucket": "a", "quiet": "5m"}},
+        ),
+        ({"monitor": {"source": {"warehouse": "w"}}}, {"monitor": {"source": {"path": "a.csv"}}}, None),
+        ({"properties": {"Tier": "Gold"}}, {"properties": None}, {}),
+        ({"properties": {"Tier": "Gold"}}, {"properties": {"Tier": None}}, {}),
+    ],
+)
+def test_a_default_never_contradicts_a_dataset(default, own, expected):
+    spec = parse_spec(
+        {
+            "pipelines": {"p": {"workspace": "ocid1.disworkspace.oc1..a", "task": "t"}},
+            "defaults": default,
+            "datasets": {"d": own},
+        }
+    )
+
+    assert spec.datasets["d"].model_dump(exclude_defaults=True) == (own if expected is None else expected)
+
+
+def test_a_config_keeps_its_own_folder_and_takes_no_default_monitor(load):
+    config = {"input_schema": {"path": {}}, "reader": {"params": {"file_path": "z.csv"}}}
+    team = {"defaults": {"monitor": {"learn": False}}, "datasets": {"z": {"monitor": config}}}
+
+    kept = load({"teams/z.yaml": json.dumps(team)}).datasets["z"].monitor.insights
+
+    assert yaml.safe_load(yaml.safe_dump(kept)) == config | {
+        "reader": {"params": {"file_path": "p/teams/z.csv"}}
+    }
 
 
 def test_a_file_that_is_included_twice_counts_once(load):

@@ -1,8 +1,10 @@
+import jsonschema
 import pytest
 
 from lakegauge.errors import SpecError
 from lakegauge.spec import Spec, load_spec, parse_spec
 from lakegauge.spec.documents import parse_yaml
+from lakegauge.spec.schemas import json_schema
 
 ADW = {"kind": "adw", "user": "GAUGE", "wallet": "Wallet.zip"}
 LAKE = {"warehouse": "adw", "region": "us-west-2", "tables": {"parq": ["store"]}}
@@ -81,3 +83,10 @@ def test_paths_start_from_the_file_that_gives_them_and_monitors_are_inlined(tmp_
     assert spec.datasets["a"].monitor.source.path == str(tmp_path / "monitors/a.csv")
     assert spec.datasets["a"].every.total_seconds() == 36 * 3600
     assert Spec.model_validate_json(spec.model_dump_json()) == spec
+
+
+@pytest.mark.parametrize(("upstream", "is_valid"), [("b", True), (["b"], True), (3, False)])
+def test_editors_accept_one_text_for_a_list(upstream, is_valid):
+    monitor = {"source": {"path": "a.csv"}, "sensitive": upstream, "checks": [{"unique": upstream}]}
+    document = {"datasets": {"a": {"upstream": upstream, "monitor": monitor}}}
+    assert jsonschema.Draft202012Validator(json_schema("spec")).is_valid(document) == is_valid

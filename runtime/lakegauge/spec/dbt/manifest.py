@@ -20,7 +20,7 @@ _RELATIONS = ("model", "snapshot", "seed", "source")
 
 
 @dataclass(frozen=True)
-class Manifest:
+class DbtManifest:
     nodes: dict[str, Node]
     """Sources too, by unique id."""
     macros: frozenset[str]

@@ -12,14 +12,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from lakegauge.spec.base import format_duration
 from lakegauge.spec.dbt.macros import MACROS, Call, column_named, recency
-from lakegauge.spec.dbt.manifest import Manifest, Node
-from lakegauge.spec.translation import Entry, NotEnforcedError, all_of, checked, one_line
+from lakegauge.spec.dbt.manifest import DbtManifest, Node
+from lakegauge.spec.translation import Entry, NotEnforcedError, all_of, one_line
 
 _NOT_ARGUMENTS = ("model", "column_name", "row_condition", "arguments")
 _adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def checks_of(test: Node, manifest: Manifest, parent: Callable[[str], dict[str, Any]]) -> list[Entry]:
+def checks_of(test: Node, manifest: DbtManifest, parent: Callable[[str], dict[str, Any]]) -> list[Entry]:
     """`parent` says how a check names another node."""
     if not test.get("test_metadata"):
         raise NotEnforcedError("it is a singular test. Declare it with failing_rows")
@@ -50,7 +50,7 @@ def checks_of(test: Node, manifest: Manifest, parent: Callable[[str], dict[str, 
     return entries
 
 
-def freshness_checks(source: Node, manifest: Manifest) -> list[Entry]:
+def freshness_checks(source: Node, manifest: DbtManifest) -> list[Entry]:
     config = source.get("config") or {}
     freshness = source.get("freshness") or config.get("freshness") or {}
     field = source.get("loaded_at_field") or config.get("loaded_at_field")
@@ -86,7 +86,7 @@ def _fitted(macro: Callable[..., Entry], arguments: dict[str, Any]) -> dict[str,
 
 def _entry(name: str, severity: str, earlier: list[Entry], claim: Entry) -> Entry:
     name = one_line(name, 190) + (" (warning)" if earlier else "")
-    return checked({"name": name, **claim, "severity": None if severity == "error" else severity})
+    return {"name": name, **claim, "severity": severity}
 
 
 def _refuse_what_only_dbt_can_run(given: dict[str, Any], config: dict[str, Any]) -> None:

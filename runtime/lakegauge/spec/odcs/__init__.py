@@ -1,57 +1,57 @@
 """A data contract in the Open Data Contract Standard, version 3, as a monitor of one of its tables."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from lakegauge.errors import SpecError, did_you_mean
-from lakegauge.spec.documents import validate
+from lakegauge.spec.documents import validate_at
 from lakegauge.spec.odcs import columns, quality
-from lakegauge.spec.odcs.model import Contract, Property, Relationship, Server, ServiceLevel, Table
-from lakegauge.spec.translation import Entry, NotEnforcedError, checked, one_line
+from lakegauge.spec.odcs.model import (
+    Contract,
+    Relationship,
+    SchemaObject,
+    SchemaProperty,
+    Server,
+    ServiceLevel,
+)
+from lakegauge.spec.places import Place, traced
+from lakegauge.spec.translation import Entry, NotEnforcedError, Promise, one_line, translated
 
 _SECONDS = {
-    **dict.fromkeys(("s", "sec", "second"), 1),
-    **dict.fromkeys(("m", "min", "minute"), 60),
-    **dict.fromkeys(("h", "hr", "hour"), 3_600),
-    **dict.fromkeys(("d", "day"), 86_400),
-    **dict.fromkeys(("w", "week"), 604_800),
-    **dict.fromkeys(("y", "yr", "year"), 365 * 86_400),
+    "ms|milliseconds?": 0.001,
+    "s|secs?|seconds?": 1,
+    "m|mins?|minutes?": 60,
+    "h|hrs?|hours?": 3_600,
+    "d|days?": 86_400,
+    "w|weeks?": 604_800,
+    "y|yrs?|years?": 365 * 86_400,
 }
-
-Rule = tuple[str, Callable[[], Entry]]
-"""What the contract calls it, and how to make its check."""
 
 
 def is_contract(document: Any) -> bool:
     return isinstance(document, dict) and document.get("kind") == "DataContract"
 
 
-def monitor_of(document: Any, origin: str, choice: str = "", warehouse: str | None = None) -> dict[str, Any]:
+def monitor_of(document: Any, place: Place, choice: str, warehouse: str | None) -> Any:
     """As a monitor's file would declare it. `choice` is TABLE, TABLE@SERVER or @SERVER."""
-    contract = validate(Contract, document, origin)
-    table, _, server = choice.partition("@")
-    translation = _Translation(
-        contract, _table(contract, table, origin), _server(contract, server, warehouse, origin), warehouse
-    )
-    checks, not_enforced = [], []
-    for title, make in translation.rules():
-        try:
-            checks.append(checked(make()))
-        except NotEnforcedError as reason:
-            not_enforced.append(f"{one_line(title)}: {reason}")
-    return {
-        "source": translation.source(translation.table),
-        "text_columns": translation.table.text_columns,
-        "sensitive": [each.column for each in translation.table.columns if each.is_sensitive],
-        "checks": checks,
-        "not_enforced": not_enforced,
+    contract = validate_at(Contract, document, place)
+    origin = place.line or "the contract"
+    table_name, _, server_name = choice.partition("@")
+    table, server = _table(contract, table_name, origin), _server(contract, server_name, warehouse, origin)
+    translation = _Translation(contract, table, server, warehouse)
+    monitor = {
+        "source": translation.source(table),
+        "text_columns": table.text_columns,
+        "sensitive": [each.column for each in table.columns if each.is_sensitive],
+        **translated(translation.promises(), place),
     }
+    return traced({key: value for key, value in monitor.items() if value}, place)
 
 
-def _table(contract: Contract, name: str, origin: str) -> Table:
+def _table(contract: Contract, name: str, origin: str) -> SchemaObject:
     names = [table.name for table in contract.tables]
     if not name and len(names) == 1:
         return contract.tables[0]
@@ -89,11 +89,11 @@ def _not_stored() -> Entry:
 @dataclass(frozen=True)
 class _Translation:
     contract: Contract
-    table: Table
+    table: SchemaObject
     server: Server | None
     warehouse: str | None
 
-    def source(self, table: Table) -> dict[str, Any] | None:
+    def source(self, table: SchemaObject) -> dict[str, Any] | None:
         if self.warehouse:
             schema = self.server.schema_name if self.server and "." not in table.stored_name else None
             return {"warehouse": self.warehouse, "table": ".".join(filter(None, [schema, table.stored_name]))}
@@ -106,13 +106,13 @@ class _Translation:
         known = {"format": format} if format in ("csv", "parquet", "delta", "iceberg") else {}
         return {"path": path, **known, "text_columns": table.text_columns}
 
-    def rules(self) -> Iterator[Rule]:
+    def promises(self) -> Iterator[Promise]:
         table = self.table
         if key := table.primary_key:
             yield "primary key", lambda: {"unique": key, "scope": "table"}
         yield from ((each.name, _not_stored) for each in table.properties if not each.is_stored)
         for each in table.columns:
-            yield from ((f"{each.name} {title}", make) for title, make in columns.rules(each, key))
+            yield from ((f"{each.name} {title}", make) for title, make in columns.promises(each, key))
             for link in each.relationships:
                 yield f"{each.name} relationship", partial(self._references, link, each)
             for rule in each.quality:
@@ -122,7 +122,7 @@ class _Translation:
         for level in self.contract.sla_properties:
             yield from self._service_level(level)
 
-    def _references(self, link: Relationship, owner: Property | None) -> Entry:
+    def _references(self, link: Relationship, owner: SchemaProperty | None) -> Entry:
         if link.type != "foreignKey":
             raise NotEnforcedError(f"its type is {one_line(link.type)}, and only a foreignKey is checked")
         keys = [(self.table, owner)] if owner else list(map(self._column, link.children))
@@ -137,7 +137,7 @@ class _Translation:
             return {"column": children[0].column, "references": parent, "optional": True}
         return {"references": parent | {"from": [each.column for each in children]}, "optional": True}
 
-    def _column(self, reference: str) -> tuple[Table, Property]:
+    def _column(self, reference: str) -> tuple[SchemaObject, SchemaProperty]:
         by_id = re.fullmatch(r"#?/?schema/([^/]+)/properties/([^/]+)", reference)
         table_name, _, name = (by_id[1], "", by_id[2]) if by_id else reference.rpartition(".")
         table = self.contract.table(table_name) if table_name else self.table
@@ -145,7 +145,7 @@ class _Translation:
             raise NotEnforcedError(f"{reference} is not a column in this contract")
         return table, column
 
-    def _service_level(self, level: ServiceLevel) -> Iterator[Rule]:
+    def _service_level(self, level: ServiceLevel) -> Iterator[Promise]:
         for element in (level.element or self.contract.sla_default_element or "").split(","):
             other = self.contract.table(element.strip().rpartition(".")[0] or element.strip())
             if other in (None, self.table):
@@ -156,11 +156,10 @@ class _Translation:
             raise NotEnforcedError("only latency is measured")
         if not element or self.contract.table(element):
             raise NotEnforcedError("it names no column. Give the dataset a fresh_within")
-        unit = (level.unit or "").lower()
-        seconds = _SECONDS.get(unit) or _SECONDS.get(unit.removesuffix("s"))
+        seconds = next((size for unit, size in _SECONDS.items() if re.fullmatch(unit, level.unit, re.I)), 0)
         if not (seconds and re.fullmatch(r"\d{1,9}(\.\d+)?", str(level.value))):
             raise NotEnforcedError("give a number, and a unit such as h or d")
-        days, rest = divmod(round(float(level.value) * seconds), 86_400)
+        days, rest = divmod(max(round(float(level.value) * seconds), 1), 86_400)
         return {
             "name": "latency",
             "column": self._column(element)[1].column,

@@ -1,12 +1,13 @@
 """What a contract's schema promises of one column."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, get_args
 
 from lakegauge.spec.checks import TypeName
-from lakegauge.spec.odcs.model import Property
-from lakegauge.spec.translation import Entry, NotEnforcedError, refuse_foreign_pattern
+from lakegauge.spec.odcs.model import SchemaProperty
+from lakegauge.spec.translation import Entry, NotEnforcedError, Promise
 
 _TYPES: dict[str | None, tuple[str, ...]] = {
     "string": ("string",),
@@ -23,7 +24,7 @@ _BITS = {f"{sign}{bits}": (sign, bits) for sign in "iu" for bits in (8, 16, 32, 
 _RE2_MOST_REPEATS = 1_000
 
 
-def rules(column: Property, primary_key: list[str]) -> Iterator[tuple[str, Callable[[], Entry]]]:
+def promises(column: SchemaProperty, primary_key: list[str]) -> Iterator[Promise]:
     about = {"column": column.column}
     # With no type, the check still finds a column that is gone.
     kinds = _TYPES.get(column.logical_type, get_args(TypeName))
@@ -42,7 +43,7 @@ def rules(column: Property, primary_key: list[str]) -> Iterator[tuple[str, Calla
         yield "fields", _nested
 
 
-def unique(key: list[Property]) -> Entry:
+def unique(key: list[SchemaProperty]) -> Entry:
     """As in SQL, nulls repeat nothing."""
     where = " AND ".join(f"{each.sql} IS NOT NULL" for each in key if not (each.required or each.primary_key))
     return {"unique": [each.column for each in key], "where": where or None, "scope": "table"}
@@ -50,7 +51,8 @@ def unique(key: list[Property]) -> Entry:
 
 def anywhere(pattern: Any) -> str:
     """A contract's pattern may match any part of the value, as in JSON Schema."""
-    refuse_foreign_pattern(str(pattern))
+    if re.search(r"\(\?<?[=!]|(?<!\\)\\[1-9ku]", str(pattern)):
+        raise NotEnforcedError("its pattern has a look-around, a back-reference or an escape that RE2 lacks")
     return f"(?s:.*)(?:{pattern})(?s:.*)"
 
 
@@ -58,13 +60,13 @@ def _nested() -> Entry:
     raise NotEnforcedError("only whole columns are checked")
 
 
-def _option(column: Property, option: str, value: Any) -> Entry:
+def _option(column: SchemaProperty, option: str, value: Any) -> Entry:
     return {"column": column.column, "name": f"{column.column} {option}", "optional": True} | _claim(
         column, option, value
     )
 
 
-def _claim(column: Property, option: str, value: Any) -> Entry:
+def _claim(column: SchemaProperty, option: str, value: Any) -> Entry:
     match option, value:
         case "pattern", _:
             return {"matches": anywhere(value)}
@@ -84,7 +86,7 @@ def _claim(column: Property, option: str, value: Any) -> Entry:
     raise NotEnforcedError("lakegauge has no check for this option")
 
 
-def _length(column: Property, characters: int, *, is_most: bool) -> Entry:
+def _length(column: SchemaProperty, characters: int, *, is_most: bool) -> Entry:
     if characters > _RE2_MOST_REPEATS:
         return {"holds": f"LENGTH({column.sql}) {'<=' if is_most else '>='} {characters}"}
     return {"matches": f"(?s).{{0,{characters}}}" if is_most else f"(?s).{{{characters},}}"}

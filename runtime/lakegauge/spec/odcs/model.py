@@ -3,15 +3,12 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from lakegauge.spec.base import matching
-from lakegauge.spec.checks import listed
+from lakegauge.spec.base import Many, matching
 from lakegauge.spec.sql import is_keyword
 from lakegauge.spec.translation import PLAIN_NAME
-
-References = Annotated[list[str], BeforeValidator(listed)]
 
 _SENSITIVE = re.compile(r"(?i)pii|restricted|confidential|sensitive|secret|personal")
 
@@ -51,8 +48,8 @@ class Quality(Part):
 
 class Relationship(Part):
     type: str = "foreignKey"
-    children: References = Field(default=[], alias="from")
-    to: Annotated[References, Field(min_length=1)]
+    children: Many[str] = Field(default=(), alias="from")
+    to: Annotated[Many[str], Field(min_length=1)]
 
 
 class Element(Part):
@@ -70,7 +67,7 @@ class Choice(Part):
     value: Any = None
 
 
-class Property(Element):
+class SchemaProperty(Element):
     logical_type: str | None = None
     logical_type_options: dict[str, Any] = {}
     required: bool = False
@@ -104,11 +101,11 @@ class Property(Element):
         return bool(_SENSITIVE.match(self.classification))
 
 
-class Table(Element):
-    properties: list[Property] = []
+class SchemaObject(Element):
+    properties: list[SchemaProperty] = []
 
     @property
-    def columns(self) -> list[Property]:
+    def columns(self) -> list[SchemaProperty]:
         return [each for each in self.properties if each.is_stored]
 
     @property
@@ -124,7 +121,7 @@ class Table(Element):
     def text_columns(self) -> list[str]:
         return [each.column for each in self.columns if each.logical_type == "string"]
 
-    def find(self, name: str) -> Property | None:
+    def find(self, name: str) -> SchemaProperty | None:
         return next((each for each in self.columns if each.is_called(name)), None)
 
 
@@ -144,16 +141,16 @@ class Server(Part):
 class ServiceLevel(Part):
     property: str
     value: Any = None
-    unit: str | None = None
+    unit: str = ""
     element: str | None = None
 
 
 class Contract(Part):
     api_version: Annotated[str, matching(r"v?3\..*", "lakegauge reads version 3 of the standard.")]
-    tables: Annotated[list[Table], Field(min_length=1, alias="schema")]
+    tables: Annotated[list[SchemaObject], Field(min_length=1, alias="schema")]
     servers: list[Server] = []
     sla_properties: list[ServiceLevel] = []
     sla_default_element: str | None = None
 
-    def table(self, name: str) -> Table | None:
+    def table(self, name: str) -> SchemaObject | None:
         return next((each for each in self.tables if each.is_called(name)), None)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from lakegauge.spec.odcs.columns import anywhere, unique
-from lakegauge.spec.odcs.model import Property, Quality, Table
+from lakegauge.spec.odcs.model import Quality, SchemaObject, SchemaProperty
 from lakegauge.spec.sql import SOURCE
 from lakegauge.spec.translation import Entry, NotEnforcedError, all_of, one_line
 
@@ -40,7 +40,7 @@ _SPELLINGS: dict[str | None, str] = {
 }
 
 
-def check_of(rule: Quality, table: Table, column: Property | None) -> Entry:
+def check_of(rule: Quality, table: SchemaObject, column: SchemaProperty | None) -> Entry:
     if rule.type not in ("library", "sql"):
         raise NotEnforcedError("it is prose" if rule.type == "text" else "it is for another engine")
     is_mild = rule.severity.lower().startswith(("warn", "info"))
@@ -111,7 +111,9 @@ def _range_of(operator: str, numbers: list[float]) -> dict[str, int] | None:
     }.get(operator)
 
 
-def _key(table: Table, column: Property | None, arguments: dict[str, Any]) -> list[Property]:
+def _key(
+    table: SchemaObject, column: SchemaProperty | None, arguments: dict[str, Any]
+) -> list[SchemaProperty]:
     names = arguments.get("properties")
     key = [column] if column else [table.find(str(name)) for name in names] if isinstance(names, list) else []
     if not key or None in key:
@@ -120,7 +122,7 @@ def _key(table: Table, column: Property | None, arguments: dict[str, Any]) -> li
 
 
 def _native(
-    metric: str | None, key: list[Property], arguments: dict[str, Any], bounds: dict[str, int]
+    metric: str | None, key: list[SchemaProperty], arguments: dict[str, Any], bounds: dict[str, int]
 ) -> Entry | None:
     """A check of lakegauge's own, which shares the load's one scan and can show the rows at fault."""
     if metric == "rowCount":
@@ -144,7 +146,7 @@ def _native(
     return None
 
 
-def _count(metric: str | None, key: list[Property], arguments: dict[str, Any]) -> str:
+def _count(metric: str | None, key: list[SchemaProperty], arguments: dict[str, Any]) -> str:
     """The metric as an aggregate in SQL."""
     match metric, key, arguments:
         case "rowCount", _, _:
@@ -162,7 +164,7 @@ def _count(metric: str | None, key: list[Property], arguments: dict[str, Any]) -
     raise NotEnforcedError(f"lakegauge does not know the metric {metric!r}")
 
 
-def _is_missing(column: Property, arguments: dict[str, Any]) -> str:
+def _is_missing(column: SchemaProperty, arguments: dict[str, Any]) -> str:
     """Never null, so that its opposite is true of every other row."""
     values = arguments.get("missingValues", [None, ""])
     if not isinstance(values, list):
@@ -184,7 +186,7 @@ def _literals(values: list[Any]) -> str:
     return ", ".join(literal(each) for each in values if each is not None)
 
 
-def _filled(query: str, column: Property | None) -> str:
+def _filled(query: str, column: SchemaProperty | None) -> str:
     query = re.sub(r"\$?\{(object|model|table)\}", SOURCE, query).strip().rstrip(";")
     query = re.sub(r"\$?\{(property|field|column)\}", lambda _: column.sql, query) if column else query
     if variable := re.search(VARIABLE, query):

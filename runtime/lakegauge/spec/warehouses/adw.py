@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from lakegauge.spec.base import Location, Ocid, at_most_one
+from lakegauge.spec.base import Ocid, at_most_one
 from lakegauge.spec.warehouses.base import RemoteWarehouse, sql_name, trust_step
 
 
@@ -14,7 +14,7 @@ class AdwWarehouse(RemoteWarehouse):
     kind: Literal["adw"]
     user: str
     """The database user. Its password is a secret."""
-    wallet: Location | None = None
+    wallet: str | None = None
     """A wallet's ZIP or folder."""
     database: Ocid | None = None
     """The database whose wallet the stack generates."""
@@ -27,6 +27,7 @@ class AdwWarehouse(RemoteWarehouse):
     credential: str | None = None
     """The DBMS_CLOUD credential with which it reaches a cache's bucket."""
 
+    path_keys = ("wallet",)
     adapter = "lakegauge.warehouses.adw:Adw"
     bulk_loader = "lakegauge.warehouses.adw.bulk:AdwLoader"
     driver = "oracledb"

@@ -4,15 +4,15 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from lakegauge.spec.base import Location
 from lakegauge.spec.warehouses.base import BaseWarehouse
 
 
 class DuckdbWarehouse(BaseWarehouse):
     kind: Literal["duckdb"]
-    path: Location
+    path: str
     """The database's file. A deployed function cannot reach it."""
 
+    path_keys = ("path",)
     adapter = "lakegauge.warehouses.duckdb:DuckDb"
     bulk_loader = "lakegauge.warehouses.duckdb.bulk:DuckDbLoader"
     driver = "duckdb"
