@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 from lakegauge.checks.context import Context
+from lakegauge.checks.estimates import NO_VALUES
 from lakegauge.checks.measurements import Measurements
-from lakegauge.checks.needs import Need
+from lakegauge.checks.needs import Need, Scope
 from lakegauge.checks.verdict import CannotTellError, Finding, Status
 from lakegauge.metrics import Schema
 from lakegauge.spec.checks import CheckEntry
@@ -33,6 +34,7 @@ class Check(ABC, Generic[Declared]):
     """With `column` and `by` spelled as the load spells them."""
     sensitive: bool = False
     """Whether its column is, or one that its SQL names."""
+    scope: Scope = Scope.WINDOW
 
     @property
     @abstractmethod
@@ -75,20 +77,23 @@ class Check(ABC, Generic[Declared]):
         """Those of these columns that it reads, if a single stray value in them can break it."""
         return []
 
+    @property
     def counts_undated_rows(self) -> bool:
+        """Whether the rows with no time can be measured apart, and added to a window's answer."""
         return False
 
     def findings(self, measurements: Measurements, context: Context) -> list[Finding]:
         try:
             return list(self.judge(measurements, context))
         except CannotTellError as reason:
-            if (
-                self.entry.optional
-                and self.entry.column
-                and not measurements.profile.columns[self.column].count
-            ):
-                return [self.decided(True, "the column has no values")]
-            return [self.undecided(reason)]
+            return [self.unless_optional(reason, measurements)]
+
+    def unless_optional(self, reason: CannotTellError, measurements: Measurements) -> Finding:
+        """It is unknown, but an `optional` check passes where there is no value to examine."""
+        is_null = self.entry.column and not measurements.profile.columns[self.column].count
+        if self.entry.optional and (is_null or str(reason) == NO_VALUES):
+            return self.decided(True, NO_VALUES)
+        return self.undecided(reason)
 
     def decided(self, holds: bool, seen: str, **details: Any) -> Finding:
         """`details` are fields of the finding, such as `value` and `rows`."""

@@ -18,6 +18,8 @@ from lakegauge.metrics.moments import Moments
 from lakegauge.metrics.tally import Tally
 from lakegauge.spec.checks import Bounds
 
+NO_VALUES = "the column has no values"
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PARSERS: dict[TypeKind, Callable[[Any], object]] = {
     "date": datetime.fromisoformat,
@@ -87,7 +89,7 @@ def missing_figure(column: Column) -> CannotTellError:
     if column.sensitive:
         return CannotTellError("a sensitive column keeps only counts")
     if not column.finite:
-        return CannotTellError("the column has no values")
+        return CannotTellError("the column has no values but NaNs and infinities" if column.count else NO_VALUES)
     if column.type.is_number:
         return CannotTellError("the figure is undefined for these values")
     return CannotTellError(f"a column of type {column.type.kind} has no such figure")

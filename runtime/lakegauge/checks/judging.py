@@ -16,6 +16,7 @@ from lakegauge.checks.declared.figures import Nulls
 from lakegauge.checks.history import FEWEST_LOADS, PastLoad, worth_reading
 from lakegauge.checks.learned import Limits
 from lakegauge.checks.measurements import Measurements
+from lakegauge.checks.needs import NullCount, Scope
 from lakegauge.checks.verdict import CannotTellError, Culprits, Finding, Status, Verdict, severity
 from lakegauge.metrics import Profile, find_column
 from lakegauge.spec import InsightsMonitor, Monitor
@@ -32,18 +33,19 @@ _FIRST_BASELINE = (
 def judge(monitor: Monitor | InsightsMonitor, measurements: Measurements, context: Context) -> Verdict:
     monitor = monitor if isinstance(monitor, Monitor) else Monitor()  # a config's tests have already run
     checks = parse_checks(monitor, measurements.schema)
-    refuse_unknown_columns(checks, [*context.earlier_columns, *measurements.schema])
-    for name in monitor.learn.ignore if monitor.learn else ():
-        find_column(
-            name, {it.casefold(): it for it in [*context.earlier_columns, *measurements.schema]}.values()
-        )
+    ignored = monitor.learn.ignore if monitor.learn else ()
+    refuse_unknown_columns(checks, [*context.earlier_columns, *measurements.schema], ignored)
     if monitor.window:
         context = replace(context, now=context.now.astimezone(ZoneInfo(monitor.window.timezone)))
     if context.history:
         context = replace(context, history=worth_reading(context.history))
+
     # Findings and reports quote earlier profiles too, so those must hide all that the load's own hides.
     withheld = [name for name, column in measurements.profile.columns.items() if column.sensitive]
-    withhold = _withholder([*monitor.sensitive, *withheld])
+    sensitive = {name.casefold() for name in (*monitor.sensitive, *withheld)}
+
+    def withhold(profile: Profile) -> Profile:
+        return profile.withholding(name for name in profile.columns if name.casefold() in sensitive)
 
     def hide(profile: Profile) -> Profile:
         kept = withhold(profile)
@@ -51,38 +53,25 @@ def judge(monitor: Monitor | InsightsMonitor, measurements: Measurements, contex
 
     # Declared checks judge the exact profile. The verdict and the learned limits get the one that is shown.
     measurements = replace(measurements, profile=withhold(measurements.profile), redact=context.redact)
+    measurements = measurements.including(context.undated) if context.undated else measurements
     shown, context = hide(measurements.profile), context.with_profiles(hide)
     for check in checks:
         shown = check.kept_in(shown, measurements.profile) if isinstance(check, BoundedChange) else shown
 
-    undated: list[Finding] = []
-    if monitor.window and context.undated and context.undated.profile.rows:
-        column = find_column(monitor.window.column, measurements.schema)
-        measurements, undated = _with_undated_rows(checks, measurements, context.undated, column, context)
-    if context.undated:
-        measurements = replace(
-            measurements, answers={**measurements.answers, **context.undated.table_answers}
-        )
     notes = (*measurements.notes, *(f"Not enforced: {each}." for each in monitor.not_enforced))
     if context.history is not None and not context.references and any(each.comparative for each in checks):
         checks = [check for check in checks if not check.comparative]
-        notes += (_FIRST_BASELINE,) if measurements.profile.rows else ()
+        notes += (_FIRST_BASELINE,) if shown.rows else ()
     if shown.rows:
         verdict = _judge_rows(monitor, checks, measurements, shown, context)
     else:
-        verdict = _judge_empty(checks, measurements, context)
+        verdict = Verdict(tuple(_judge_empty(checks, measurements, context)), shown)
     return replace(
         verdict,
-        results=(*measurements.findings, *verdict.results, *undated),
-        profile=shown,
+        results=(*measurements.findings, *verdict.results, *_undated_rows(monitor, checks, context)),
         baseline=hide(measurements.reference) if measurements.reference else verdict.baseline,
         notes=(*notes, *verdict.notes),
     )
-
-
-def _withholder(sensitive: Iterable[str]) -> Callable[[Profile], Profile]:
-    names = {name.casefold() for name in sensitive}
-    return lambda profile: profile.withholding(name for name in profile.columns if name.casefold() in names)
 
 
 def _judge_rows(
@@ -176,36 +165,30 @@ def _undeclared_comparisons(
         yield from (each for each in findings if each.column is not None and each.column not in declared)
 
 
-def _judge_empty(checks: Checks, measurements: Measurements, context: Context) -> Verdict:
+def _judge_empty(checks: Checks, measurements: Measurements, context: Context) -> Iterator[Finding]:
     """Most claims about the values of no rows would hold, so few checks are judged."""
-    judged = [check for check in checks if check.judges_empty_loads]
-    results = []
-    for check in judged:
-        if check.key == "rows":  # a minimum for each segment is one for the load
-            found = check.findings(measurements, context)
-            results += [replace(finding, name=check.entry.name) for finding in found]
-        else:
-            results += _apply(check, measurements, context)
-    counts = [check for check in judged if check.key == "rows" and not check.entry.where]
+    scopes = [Scope.WITH_STRAYS] if context.undated else []
+    scopes += [Scope.WITH_UNDATED] if context.undated and context.undated.profile.rows else []
+    for check in checks:
+        if check.judges_empty_loads and check.key == "rows" and check.by:
+            # A minimum for each segment is one for the load.
+            yield from (replace(it, name=check.entry.name) for it in check.findings(measurements, context))
+        elif check.judges_empty_loads:
+            yield from _apply(check, measurements, context)
+        elif check.scope in scopes:  # it may have examined rows that are in no window
+            yield from (it for it in _apply(check, measurements, context) if it.status != "unknown")
+    counts = [it for it in checks if it.key == "rows" and it.judges_empty_loads and not it.entry.where]
     if not any(check.declared.min is not None or check.declared.max == 0 for check in counts):
         expected = "any number of rows" if context.if_empty == "passed" else "at least 1 row"
-        results.append(Finding("empty load", context.if_empty, expected, "no rows were examined", None, 0, 0))
-    return Verdict(tuple(results), measurements.profile)
+        yield Finding("empty load", context.if_empty, expected, "no rows were examined", None, 0, 0)
 
 
-def _with_undated_rows(
-    checks: Checks, measurements: Measurements, undated: Measurements, column: str, context: Context
-) -> tuple[Measurements, list[Finding]]:
-    """Rows in no window count in this one's row rules and nulls. Also gives the findings only they cause."""
-    counting = [check for check in checks if check.counts_undated_rows() and check.entry.scope == "window"]
-    needs = [need for check in counting for need in needs_of(check, measurements.schema).values()]
-    measurements, findings = measurements.including(undated, needs), []
-    if not measurements.profile.rows:  # these checks are skipped on an empty load
-        applied = (finding for check in counting for finding in _apply(check, measurements, context))
-        findings = [finding for finding in applied if finding.status != "unknown"]
-    on_nulls = (check for check in counting if isinstance(check, Nulls) and not check.entry.where)
-    if not any(check.column == column for check in on_nulls):
-        rows = undated.profile.rows
+def _undated_rows(monitor: Monitor, checks: Checks, context: Context) -> Iterator[Finding]:
+    """They cause a warning, unless a check says how many nulls the window's column may have."""
+    if not (monitor.window and context.undated and (rows := context.undated.profile.rows)):
+        return
+    column = find_column(monitor.window.column, context.undated.schema)
+    if not any(isinstance(it, Nulls) and it.column == column and not it.entry.where for it in checks):
         seen = f"{wording.counted(rows, 'row')} with no time, and so in no window"
-        findings.append(Finding("nulls", "warning", "a time in every row", seen, column, rows, rows))
-    return measurements, findings
+        culprits = Culprits(NullCount(column, scope=Scope.WITH_UNDATED))
+        yield Finding("nulls", "warning", "a time in every row", seen, column, rows, rows, culprits=culprits)

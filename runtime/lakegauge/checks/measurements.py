@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from lakegauge.checks import wording
 from lakegauge.checks.estimates import limit_position
-from lakegauge.checks.needs import NEEDS_ROWS, Answer, Need
+from lakegauge.checks.needs import NEEDS_ROWS, Answer, Need, Scope
 from lakegauge.checks.verdict import CannotTellError, Finding
 from lakegauge.metrics import Column, Profile, Schema
 from lakegauge.metrics.merging import merged
@@ -44,8 +44,6 @@ class Measurements:
     """What those findings compared the load with."""
     segment_columns: Mapping[str, Column] = field(default_factory=dict)
     """What labels the segments, where the answers cover more rows than the profile does."""
-    table_answers: Mapping[Need[Any], Any] = field(default_factory=dict)
-    """Answers about all windows together. They come with the rows that are in no window."""
     redact: bool = False
     """Whether segments are labelled only with values that may be stored."""
     is_profiled_in_sql: bool = False
@@ -56,19 +54,21 @@ class Measurements:
 
     def __getitem__(self, need: Need[Answer]) -> Answer:
         if need not in self.answers:
-            if need.where or need.by:
-                raise CannotTellError(NEEDS_ROWS)
             return need.read(self.profile)
         if isinstance(answer := self.answers[need], Unanswered):
             raise CannotTellError(answer.reason)
         return cast(Answer, answer)
 
-    def including(self, other: "Measurements", needs: Sequence[Need[Any]]) -> "Measurements":
-        """With the rows of `other` counted in these needs, whose answers must add up."""
-        mine, theirs = self.profile.columns, other.profile.columns
-        columns = {need.by: merged(need.by, mine[need.by], theirs[need.by]) for need in needs if need.by}
-        sums = {need: self.answers[need] + other.answers[need] for need in needs}
-        return replace(self, answers={**self.answers, **sums}, segment_columns=columns)
+    def including(self, outside: "Measurements") -> "Measurements":
+        """With the rows that are in no window counted in, for each need whose scope takes them."""
+        answers = {
+            need: answer if need.scope is Scope.TABLE else self.answers[need] + answer
+            for need, answer in outside.answers.items()
+            if need.scope is not Scope.WINDOW
+        }
+        mine, theirs = self.profile.columns, outside.profile.columns
+        columns = {need.by: merged(need.by, mine[need.by], theirs[need.by]) for need in answers if need.by}
+        return replace(self, answers={**self.answers, **answers}, segment_columns=columns)
 
     def narrowed(self, needs: Mapping[Need[Any], Need[Any]]) -> "Measurements":
         """With each key answered by its value: the same need with a filter or a grouping."""

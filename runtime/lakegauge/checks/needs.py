@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum, auto
 from hashlib import sha256
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 from lakegauge.checks.estimates import Estimate, estimate
 from lakegauge.checks.verdict import CannotTellError
@@ -78,14 +79,24 @@ class BrokenCount:
         return BrokenCount(self.examined + other.examined, self.broken + other.broken, sample, size)
 
 
+class Scope(Enum):
+    """The rows that the newest window answers for. Any other window answers for its own alone."""
+
+    WINDOW = auto()
+    WITH_UNDATED = auto()
+    """Also the rows that are null in the window's column."""
+    WITH_STRAYS = auto()
+    """Those, and the rows with a date that no window will have, such as 1900 or 9999."""
+    TABLE = auto()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Need(Generic[Answer]):
     where: Condition | None = None
     """Only the rows that meet this count."""
     by: str | None = None
     """A column, for each of whose values there is an answer."""
-    whole_table: bool = False
-    """Whether it is also asked of all windows together."""
+    scope: Scope = Scope.WINDOW
 
     @property
     def filter(self) -> str | None:
@@ -99,6 +110,11 @@ class Need(Generic[Answer]):
     def columns(self) -> list[str] | None:
         """Those that answer it, besides what its conditions read. None stands for all."""
         return None
+
+    @property
+    def is_in_profile(self) -> bool:
+        """Whether the load's own profile answers it."""
+        return isinstance(self, RowCount | OfColumn) and self.where is None and self.by is None
 
     def _with_by(self, *columns: str) -> list[str]:
         return [*columns, self.by] if self.by else [*columns]
@@ -180,13 +196,20 @@ class FailingRows(Need[BrokenCount]):
     sample: int = 0
 
 
-class Reconciled(NamedTuple):
-    """Each side's figures by a window's start on the local clock, or else under None."""
+Figures = Mapping[datetime | None, tuple[object, ...]]
+"""By the start of each window on the local clock. Under None go the rows with no time, or else all rows."""
 
-    ours: Mapping[datetime | None, tuple[object, ...]]
-    theirs: Mapping[datetime | None, tuple[object, ...]]
-    undated: tuple[tuple[object, ...] | None, ...] = ()
-    """Beside one window's figures, each side's for the rows that are in no window."""
+
+@dataclass(frozen=True)
+class Reconciled:
+    ours: Figures
+    theirs: Figures
+
+    def __add__(self, other: "Reconciled") -> "Reconciled":
+        """The two are of different windows."""
+        if not isinstance(other, Reconciled):
+            return NotImplemented
+        return Reconciled({**self.ours, **other.ours}, {**self.theirs, **other.theirs})
 
 
 @dataclass(frozen=True)

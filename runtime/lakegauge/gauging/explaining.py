@@ -1,9 +1,10 @@
 """Find a finding's rows again, and what they have in common."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from operator import add
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,24 @@ import pyarrow as pa
 
 from lakegauge.checks import Finding, needs
 from lakegauge.checks.causes import common_traits, moved_segments
+from lakegauge.checks.needs import Need, Scope
 from lakegauge.checks.verdict import Culprits
-from lakegauge.gauging.conditions import Faults, with_conditions
-from lakegauge.gauging.folds import as_written, sample_of
-from lakegauge.gauging.keys import Block, bucket_count, dealt
-from lakegauge.gauging.local_sql import local_reader
-from lakegauge.gauging.measurer import Edges, Setup
-from lakegauge.gauging.measuring import conditions_of
-from lakegauge.gauging.others import ParentKeys
-from lakegauge.gauging.predicates import split_rows
+from lakegauge.gauging.failing_rows import failing_tables, filtered, spilled_parts
+from lakegauge.gauging.samples import as_written, sample_of
+from lakegauge.gauging.saving import save_rows
+from lakegauge.gauging.scan.conditions import Faults, with_conditions
+from lakegauge.gauging.scan.orphans import ParentKeys
+from lakegauge.gauging.scan.predicates import split_rows
+from lakegauge.gauging.source import MonitoredSource
+from lakegauge.gauging.spill import Block, bucket_count, dealt
 from lakegauge.metrics import Profile, ProfileFold, find_column
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import segments, take_rows
 from lakegauge.metrics.cells import plain, row_hashes
-from lakegauge.readers import QueryReader, Scan
+from lakegauge.readers import QueryReader, Reader, Scan
 from lakegauge.spec.checks import Value
-from lakegauge.spec.sql import mentioned, only_filters
-from lakegauge.warehouses import check_sql
+from lakegauge.spec.sql import mentioned
+from lakegauge.warehouses.query import UNDATED
 
 SAMPLE_ROWS = 5
 _OF_VOLUME = ("rows", "rows change", "reconcile (rows)", "categories", "time covered")
@@ -46,7 +48,6 @@ class Explained:
     which: str = "at fault"
     causes: tuple[str, ...] = ()
     sample: tuple[dict[str, str | None], ...] = ()
-    blocks: tuple[Block, ...] = field(default=(), repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         found = {"rows": self.rows, "causes": list(self.causes), "sample": list(self.sample)}
@@ -54,56 +55,71 @@ class Explained:
 
 
 @dataclass
+class _Part:
+    """Rows that were measured apart from the others: a window's, those with no time, or stray ones."""
+
+    reader: Reader
+    schema: pa.Schema
+    blocks: list[Block]
+
+
+@dataclass
 class Explainer:
     """It reads the rows once, into the spill, and then goes through them for each finding."""
 
-    setup: Setup
-    edges: Edges | None
+    source: MonitoredSource
+    """With the bounds of the one window, if it has windows."""
     is_newest: bool
-    """The newest window is judged with the undated rows, and by the rules that cover the table."""
+    """The newest window answers for other rows too, as far as each need's `Scope`."""
     load: Profile
     last_good: Callable[[], Profile | None]
-    _read: dict[bool, tuple[pa.Schema, list[Block]]] = field(default_factory=dict)
+    _parts: dict[Scope, list[_Part]] = field(default_factory=dict)
+    _found: list[tuple[str, Block]] = field(default_factory=list)
 
     def explain(self, finding: Finding) -> Explained:
+        sensitive = self.source.sensitive(self.load.columns)
         if finding.status == "unknown" or finding.check == "presence":
             return Explained(finding)
         if finding.check in _OF_VOLUME:
             then = None if finding.segment else self._last_good
-            return Explained(
-                finding, causes=tuple(moved_segments(self.load, then, self._sensitive) if then else ())
-            )
-        culprits = finding.culprits or Culprits(
-            needs.RowCount(), is_sensitive=finding.column in self._sensitive
-        )
+            return Explained(finding, causes=tuple(moved_segments(self.load, then, sensitive) if then else ()))
+        culprits = finding.culprits or Culprits(needs.RowCount(), is_sensitive=finding.column in sensitive)
         need, which = self._need_for(finding, culprits.need)
         if need is None:
             return Explained(finding)
-        schema, blocks = self._population(need, culprits.segment)
-        shown = [name for name in schema.names if name in self.load.columns and name not in self._sensitive]
-        profiles, kept, sample = list[Profile](), [], tuple[dict[str, str | None], ...]()
-        about = [finding.column, *(need.columns or ()), *mentioned(_sql_of(need), shown)]
-        for faulty, rows in self._faulty(need, schema, blocks):
+
+        spill, shown = self.source.spill, self.source.shown(list(self.load.columns))
+        parts = [self._examined(part, need, culprits.segment) for part in self._parts_within(need.scope)]
+        sql = getattr(getattr(need, "predicate", need), "sql", None)
+        about = [name for name in (finding.column, *(need.columns or ()), *mentioned(sql, shown)) if name]
+        total: Profile | None = None
+        sample: tuple[dict[str, str | None], ...] = ()
+        for faulty, rows in (pair for part in parts for pair in self._faulty(need, part) if len(pair[0])):
             names = rows.column_names if isinstance(need, needs.FailingRows) else shown
             names = sorted(names, key=lambda name: name not in about)
-            profiles = [reduce(add, [*profiles, ProfileFold()(faulty.select(names))])]
-            if len(rows) and names and not culprits.is_sensitive:
+            profile = ProfileFold()(faulty.select(names))
+            total = total + profile if total else profile
+            if names and not culprits.is_sensitive:
                 sample += sample_of(as_written(rows, names), SAMPLE_ROWS - len(sample))
-                kept.append(self.setup.spill.write(rows.select(names)))
-        if not profiles or not profiles[0].rows:
+                self._found.append((finding.title, spill.write(rows.select(names))))
+        if total is None:
             return Explained(finding)
-        everything = (ProfileFold()(rows.select(shown)) for rows in map(self.setup.spill.read, blocks))
-        ignored = [name for name in about if name]
-        causes = common_traits(profiles[0], reduce(add, everything), ignored) if blocks else []
-        return Explained(finding, profiles[0].rows, which, tuple(causes), sample, tuple(kept))
+        blocks = [block for part in parts for block in part.blocks]
+        everything = (ProfileFold()(spill.read(block).select(shown)) for block in blocks)
+        causes = common_traits(total, reduce(add, everything), about) if blocks else []
+        return Explained(finding, total.rows, which, tuple(causes), sample)
 
-    def _need_for(self, finding: Finding, need: needs.Need[Any]) -> tuple[needs.Need[Any] | None, str]:
+    def save(self, path: Path) -> None:
+        """Write all the rows behind the findings that it has explained."""
+        save_rows(path, self._found, self.source.spill)
+
+    def _need_for(self, finding: Finding, need: Need[Any]) -> tuple[Need[Any] | None, str]:
         """Learned limits and bounds on figures name no rows, so this picks the rows that moved them."""
         if isinstance(need, needs.BrokenRows | needs.Orphans | needs.FailingRows | needs.RepeatedKeys):
             return need, "at fault"
-        if need.whole_table:  # the last good load is one window, and says nothing of the others' values
+        if need.scope is Scope.TABLE:  # the last good load is one window, and says nothing of the others' values
             return None, "at fault"
-        picked: needs.Need[Any] | None = None
+        picked: Need[Any] | None = None
         column, which = finding.column, "at fault"
         if finding.check in ("duplicates", "duplicate_rows"):
             picked = needs.RepeatedKeys((column,) if column else None)
@@ -113,7 +129,7 @@ class Explainer:
             picked, which = needs.BrokenRows(needs.NoneOf(column, (0,))), "with a zero"
         elif column and finding.check in _OF_VALUES and (usual := self._as_before(column)):
             picked, which = needs.BrokenRows(usual), "with a value unlike any in the last good load"
-        return picked and replace(picked, where=need.where, by=need.by), which
+        return picked and replace(picked, where=need.where, by=need.by, scope=need.scope), which
 
     def _as_before(self, name: str) -> needs.Predicate | None:
         then = self._last_good and self._last_good.get(name)
@@ -129,58 +145,67 @@ class Explainer:
         new: list[Value] = [str(now.spell(key)) for key in common if key not in known]
         return needs.NoneOf(name, tuple(new))
 
-    def _population(self, need: needs.Need[Any], segment: object) -> tuple[pa.Schema, list[Block]]:
-        """The rows that the check examined."""
-        spill, window, is_whole = self.setup.spill, self.setup.monitor.window, self._is_whole(need)
-        schema, blocks = self._rows(is_whole)
-        time = find_column(window.column, schema.names) if window and not is_whole else None
-        takes_undated = _is_row_by_row(need)
-        if not (need.where or need.by) and (takes_undated or not time):
-            return schema, blocks
-        chosen = []
-        for rows in map(spill.read, blocks):
-            if time and not takes_undated:
-                rows = _rows_where(rows, plain(rows[time]).is_valid())
-            if need.where:
-                rows = take_rows(rows, split_rows(need.where, rows)[0])
-            parts = [part for raw, part in segments(rows, need.by) if raw == segment] if need.by else [rows]
-            chosen += [spill.write(part) for part in parts if len(part)]
-        return schema, chosen
+    def _parts_within(self, scope: Scope) -> list[_Part]:
+        source = self.source
+        scope = scope if source.bounds and self.is_newest else Scope.WINDOW
+        if scope not in self._parts:
+            match scope:
+                case Scope.WINDOW:
+                    parts = [self._read(source.rows(0))]
+                case Scope.WITH_UNDATED:
+                    parts = [*self._parts_within(Scope.WINDOW), self._read(source.rows(UNDATED))]
+                case Scope.WITH_STRAYS:
+                    parts = [*self._parts_within(Scope.WITH_UNDATED), *map(self._read, source.stray_rows())]
+                case Scope.TABLE:
+                    parts = [self._read(source.reader)]
+            self._parts[scope] = parts
+        return self._parts[scope]
 
-    def _faulty(self, need: needs.Need[Any], schema: pa.Schema, blocks: list[Block]) -> Pairs:
-        setup, tables = self.setup, partial(map, self.setup.spill.read, blocks)
+    def _read(self, reader: Reader) -> _Part:
+        def read(scan: Scan, faults: Faults) -> _Part:
+            scan = scan.with_cells([find_column(name, scan.schema.names) for name in written])
+            return _Part(reader, scan.schema, [self.source.spill.write(pa.table(it)) for it in scan.batches()])
+
+        rules = (it for it in self.source.monitor.checks if it.matches or it.values_in or it.values_not_in)
+        written = [it.column for it in rules if it.column and self.load.get(it.column)]
+        return with_conditions(reader, self.source.conditions, read)
+
+    def _examined(self, part: _Part, need: Need[Any], segment: object) -> _Part:
+        """Its rows that meet the need's filter, and are in this segment."""
+        if not (need.where or need.by):
+            return part
+        spill, chosen = self.source.spill, []
+        for rows in map(spill.read, part.blocks):
+            rows = take_rows(rows, split_rows(need.where, rows)[0]) if need.where else rows
+            pieces = [piece for raw, piece in segments(rows, need.by) if raw == segment] if need.by else [rows]
+            chosen += [spill.write(piece) for piece in pieces if len(piece)]
+        return replace(part, blocks=chosen)
+
+    def _faulty(self, need: Need[Any], part: _Part) -> Pairs:
+        source, tables = self.source, map(self.source.spill.read, part.blocks)
         found: Iterable[pa.Table]
         match need:
             case needs.RepeatedKeys():
-                return self._repeats(need.key or tuple(self.load.columns), blocks)
+                return self._repeats(need.key or tuple(self.load.columns), part.blocks)
             case needs.BrokenRows():
-                found = (take_rows(rows, split_rows(need.predicate, rows)[1]) for rows in tables())
+                found = (take_rows(rows, split_rows(need.predicate, rows)[1]) for rows in tables)
             case needs.NullCount():
-                found = (_rows_where(rows, plain(rows[need.column]).is_null()) for rows in tables())
+                found = (take_rows(rows, np.flatnonzero(plain(rows[need.column]).is_null())) for rows in tables)
             case needs.Orphans():
-                found = ParentKeys(need, schema, setup.others(need.parent).reader, setup.spill).orphans(
-                    blocks
-                )
-            case needs.FailingRows() if isinstance(setup.reader, QueryReader):
-                edges, or_null = None if self._is_whole(need) else self.edges, _is_row_by_row(need)
-                found = self._result(need, setup.rows(need, edges, or_null=or_null and self.is_newest))
+                found = ParentKeys(source, need, part.schema).orphans(part.blocks) if part.blocks else ()
+            case needs.FailingRows() if isinstance(part.reader, QueryReader):
+                found = failing_tables(source, need, filtered(part.reader, need.filter))
             case needs.FailingRows():
-                found = self._result(need, local_reader(schema, tables).select(list(self.load.columns)))
+                pieces = spilled_parts(need, part.schema, source.spill, part.blocks)
+                own = list(self.load.columns)
+                found = (rows for it in pieces for rows in failing_tables(source, need, it.select(own)))
         return ((rows, rows) for rows in found)
 
-    def _result(self, need: needs.FailingRows, rows: QueryReader) -> Iterator[pa.Table]:
-        result = rows.derived(lambda query: check_sql.over(query, need.sql))
-        shown = self.setup.showable(need, rows, result)
-        with (
-            result.select(shown) if shown else result.derived(lambda it: it.select("1 AS n"))
-        ).open() as scan:
-            yield from (pa.table(batch).select(shown) for batch in scan.batches())
-
-    def _repeats(self, key: tuple[str, ...], blocks: list[Block]) -> Pairs:
+    def _repeats(self, key: tuple[str, ...], blocks: Sequence[Block]) -> Pairs:
         def hashes(rows: pa.Table) -> Array:
             return row_hashes(rows.select(key))
 
-        spill = self.setup.spill
+        spill = self.source.spill
         for bucket in dealt(spill, blocks, bucket_count(blocks), hashes).values():
             rows = pa.concat_tables(map(spill.read, bucket))
             _, firsts, keys, copies = np.unique(hashes(rows), True, True, True)
@@ -188,41 +213,6 @@ class Explainer:
             together = repeated[np.argsort(firsts[keys[repeated]], kind="stable")]
             yield take_rows(rows, np.setdiff1d(repeated, firsts)), take_rows(rows, together)
 
-    def _rows(self, is_whole: bool) -> tuple[pa.Schema, list[Block]]:
-        def read(scan: Scan, faults: Faults) -> tuple[pa.Schema, list[Block]]:
-            scan = scan.with_cells([find_column(name, scan.schema.names) for name in written])
-            return scan.schema, [self.setup.spill.write(pa.table(batch)) for batch in scan.batches()]
-
-        reader, monitor = self.setup.reader, self.setup.monitor
-        rules = (it for it in monitor.checks if it.matches or it.values_in or it.values_not_in)
-        written = [it.column for it in rules if it.column and self.load.get(it.column)]
-        if monitor.window and self.edges and not is_whole:
-            reader = reader.within(monitor.window.column, *self.edges, or_null=self.is_newest)
-        if is_whole not in self._read:
-            self._read[is_whole] = with_conditions(reader, conditions_of(monitor), read)
-        return self._read[is_whole]
-
-    def _is_whole(self, need: needs.Need[Any]) -> bool:
-        return not self.edges or (need.whole_table and self.is_newest)
-
     @cached_property
     def _last_good(self) -> Profile | None:
         return self.last_good()
-
-    @property
-    def _sensitive(self) -> set[str]:
-        return {name for name, column in self.load.columns.items() if column.sensitive}
-
-
-def _is_row_by_row(need: needs.Need[Any]) -> bool:
-    if isinstance(need, needs.FailingRows):
-        return only_filters(need.sql)
-    return isinstance(need, needs.BrokenRows | needs.NullCount | needs.Orphans)
-
-
-def _rows_where(rows: pa.Table, mask: pa.Array) -> pa.Table:
-    return take_rows(rows, np.flatnonzero(mask))
-
-
-def _sql_of(need: needs.Need[Any]) -> str:
-    return str(getattr(getattr(need, "predicate", need), "sql", ""))

@@ -1,38 +1,40 @@
-"""Measure all that a monitor's checks need: of a whole source, or of each of its windows."""
+"""Measure all that a monitor's checks need: of a whole source, or of each of its windows.
+
+A warehouse answers what it can in SQL, and rows are scanned for whatever is left. `failing_rows` and
+`reconcile` take queries of their own.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from lakegauge.checks.declared import needs_of, parse_checks, refuse_unknown_columns
-from lakegauge.checks.measurements import Measurements
-from lakegauge.checks.needs import ColumnProfile, Condition, FailingRows, Need, RowCount, Totals
-from lakegauge.engines import EngineChoice, run_folds
-from lakegauge.gauging.conditions import Faults, with_conditions
-from lakegauge.gauging.folds import PerWindow
-from lakegauge.gauging.keys import Spill
-from lakegauge.gauging.measurer import Edges, Measurer, Setup, is_in_profile, read_answer
+from lakegauge.checks.declared import parse_checks, refuse_unknown_columns
+from lakegauge.checks.measurements import Measurements, Unanswered
+from lakegauge.checks.needs import ColumnProfile, FailingRows, Figure, Need, RowCount, Scope, Totals
+from lakegauge.checks.verdict import CannotTellError
+from lakegauge.engines import EngineChoice
+from lakegauge.gauging.failing_rows import count_failing, filtered
+from lakegauge.gauging.reconciling import reconciled
+from lakegauge.gauging.scan.measurer import Measured, columns_for, conditions_of, scan_for, scan_with_profile
+from lakegauge.gauging.source import Answers, Edges, MonitoredSource, Needs, own_columns, read_answer
 from lakegauge.gauging.sql.measurer import sql_measurer
-from lakegauge.metrics import ColumnType, Fold, Profile, find_column
-from lakegauge.readers import Lookup, QueryReader, Reader, Scan, files_only
+from lakegauge.metrics import Profile
+from lakegauge.readers import Lookup, QueryReader, Reader, files_only
 from lakegauge.spec import InsightsMonitor, Monitor
 
 PROFILED_IN_SQL_FROM = 1_000_000
 """Rows. Fewer are read faster than a warehouse sorts each of their columns."""
 
-Needs = list[Need[Any]]
 NeedsOf = Callable[[pa.Schema], Needs]
-ByWindow = dict[int, Measurements]
 
 
 class WindowMeasurements(NamedTuple):
     windows: list[Measurements]
     """In the order of the bounds."""
     undated: Measurements
-    """Of the rows that are null in the window's column. It also has the answers about the whole table."""
+    """Of the rows that are null in the window's column. Its answers reach as far as each need's `Scope`."""
 
 
 def measure(
@@ -49,14 +51,14 @@ def measure(
 
         return measure_config(monitor.insights, reader, engine)
 
-    def needs_of_load(schema: pa.Schema) -> Needs:
+    def needs_of(schema: pa.Schema) -> Needs:
         if earlier_columns is not None:
-            names = list(_own_columns(monitor, schema))
+            names = own_columns(schema)
             refuse_unknown_columns(parse_checks(monitor, names), [*earlier_columns, *names])
-        return monitor_needs(monitor, schema)
+        return source.needs(schema)
 
-    with closing(Spill()) as spill:
-        return _measure(Setup(monitor, reader, spill, others), needs_of_load, engine)[0]
+    with MonitoredSource(monitor, reader, others) as source:
+        return _measure(source, needs_of, engine)[0]
 
 
 def measure_windows(
@@ -68,133 +70,101 @@ def measure_windows(
     others: Lookup = files_only,
 ) -> WindowMeasurements:
     """`bounds` are the starts and ends of one or more windows, in order and on the clock of their zone."""
-    needs: Needs = []
-
-    def needs_of_windows(schema: pa.Schema) -> Needs:
-        needs[:] = monitor_needs(monitor, schema)
-        return needs
-
-    with closing(Spill()) as spill:
-        setup = Setup(monitor, reader, spill, others, bounds)
-        *windows, undated = _measure(setup, needs_of_windows, engine).values()
-        if of_table := list(filter(setup.is_of_whole_table, needs)):
-            whole = answer_alone(replace(setup, bounds=()), of_table, engine)
-            undated = replace(undated, table_answers=whole)
-        return WindowMeasurements(windows, undated)
+    with MonitoredSource(monitor, reader, others, bounds) as source:
+        *windows, undated = _measure(source, source.needs, engine)
+        whole, answers = replace(source, bounds=()), dict(undated.answers)
+        answers |= answer_alone(whole, [need for need in answers if need.scope is Scope.TABLE], engine)
+        with_strays = [need for need in answers if need.scope is Scope.WITH_STRAYS]
+        for strays in source.stray_rows() if with_strays else ():
+            for need, answer in answer_alone(replace(whole, reader=strays), with_strays, engine).items():
+                answers[need] += answer
+    return WindowMeasurements(windows, replace(undated, answers=answers))
 
 
 def profile_in_sql(reader: QueryReader, sensitive: Sequence[str], by: str | None) -> Profile:
-    # Segments are what a drift check with `by` keeps.
-    monitor = Monitor.model_validate(
-        {"sensitive": sensitive, "checks": [{"drift": {}, "by": by}] if by else []}
-    )
-    with closing(Spill()) as spill:
-        return _measure(Setup(monitor, reader, spill), lambda _: [], "warehouse")[0].profile
+    checks = [{"drift": {}, "by": by}] if by else []  # Segments are what a drift check with `by` keeps.
+    with MonitoredSource(Monitor.model_validate({"sensitive": sensitive, "checks": checks}), reader) as source:
+        return _measure(source, lambda schema: [], "warehouse")[0].profile
 
 
-def answer_alone(setup: Setup, needs: Needs, engine: EngineChoice = None) -> dict[Need[Any], Any]:
-    """About all the rows, with no profile. What the source can answer itself costs no scan."""
-    answers: dict[Need[Any], Any] = {}
-    if takes_sql(setup, engine) and not all(isinstance(it, FailingRows | Totals) for it in needs):
-        with sql_measurer(setup) as measurer:
-            found = measurer.answers(needs)
-        answers = {need: found[need][0] for need in needs if need in found}
-    answers |= {need: setup.answer(need) for need in needs if need not in answers and setup.answers(need)}
-    scanned = [need for need in needs if need not in answers]
-
-    def read(scan: Scan, faults: Faults) -> dict[Need[Any], Any]:
-        measurer = Measurer(setup, scan, scanned, faults, profiled=any(map(is_in_profile, scanned)))
-        return measurer.answers(measurer.states(engine))
-
-    if scanned:
-        answers |= with_conditions(setup.reader, _conditions(scanned), read, _columns(scanned))
-    return answers
+def answer_alone(source: MonitoredSource, needs: Needs, engine: EngineChoice = None) -> dict[Need[Any], Any]:
+    """About a source with no windows, and without making its profile."""
+    answers = _by_own_queries(source, needs)
+    if takes_sql(source, engine) and (left := [need for need in needs if need not in answers]):
+        with sql_measurer(source) as measurer:
+            answers |= measurer.answers(left)
+    answers |= scan_for(source, [need for need in needs if need not in answers], engine)
+    return {need: answers[need][0] for need in needs}
 
 
-def conditions_of(monitor: Monitor) -> list[Condition]:
-    filters = (Condition.of(entry.where) for entry in monitor.checks if entry.where)
-    rules = (Condition.of(entry.holds, entry.where) for entry in monitor.checks if entry.holds)
-    return list(dict.fromkeys([*filters, *rules]))
+def takes_sql(source: MonitoredSource, engine: EngineChoice) -> bool:
+    return isinstance(source.reader, QueryReader) and engine in (None, "warehouse")
 
 
-def monitor_needs(monitor: Monitor, schema: pa.Schema) -> Needs:
-    types = _own_columns(monitor, schema)
-    return [need for check in parse_checks(monitor, types) for need in needs_of(check, types).values()]
+def has_own_query(source: MonitoredSource, need: Need[Any]) -> bool:
+    """On a file, `failing_rows` needs the rows of the scan."""
+    is_in_warehouse = isinstance(source.reader, QueryReader)
+    return isinstance(need, Totals) or (isinstance(need, FailingRows) and is_in_warehouse)
 
 
-def _measure(setup: Setup, needs_of: NeedsOf, engine: EngineChoice) -> ByWindow:
-    if not takes_sql(setup, engine):
-        return _scan(setup, needs_of, conditions_of(setup.monitor), engine)
-    with sql_measurer(setup) as measurer:
-        schema, needs = measurer.schema, needs_of(measurer.schema)
-        answers = measurer.answers([RowCount(), *needs])
+def asked_in_sql(source: MonitoredSource, needs: Needs) -> Needs:
+    """Counts share one cheap statement. Any other figure that the profile has is read from that."""
+    profiled = [need for need in needs if need.is_in_profile and isinstance(need, Figure | ColumnProfile)]
+    return [RowCount(), *(need for need in needs if need not in profiled and not has_own_query(source, need))]
+
+
+def _measure(source: MonitoredSource, needs_of: NeedsOf, engine: EngineChoice) -> list[Measurements]:
+    """In the order of the source's `numbers`."""
+
+    def to_scan(schema: pa.Schema) -> Needs:
+        return [need for need in needs_of(schema) if not (need.is_in_profile or has_own_query(source, need))]
+
+    if takes_sql(source, engine):
+        found = _in_warehouse(source, needs_of, engine)
+    else:
+        found = scan_with_profile(source, to_scan, source.conditions, engine)
+    needs = needs_of(found.schema)
+    answers = found.answers | _by_own_queries(source, needs)
+
+    def measurements(number: int) -> Measurements:
+        profile = source.withheld(found.profiles[number])
+        known = {
+            need: answers[need][number] if need in answers else read_answer(need, profile, found.schema)
+            for need in needs
+        }
+        return Measurements(profile, known, found.notes, is_profiled_in_sql=found.is_profiled_in_sql)
+
+    return list(map(measurements, source.numbers))
+
+
+def _in_warehouse(source: MonitoredSource, needs_of: NeedsOf, engine: EngineChoice) -> Measured:
+    with sql_measurer(source) as measurer:
+        schema, asked = measurer.schema, asked_in_sql(source, needs_of(measurer.schema))
+        answers = measurer.answers(asked)
         is_large = sum(answers.get(RowCount(), {}).values()) >= PROFILED_IN_SQL_FROM
         is_worth_it = engine == "warehouse" or (is_large and not measurer.session.warehouse.is_in_process)
-        profiles = measurer.profiles() if is_worth_it else None
+        profiles = measurer.profiles() if is_worth_it else {}
 
     # Rows are read for whatever is left, and only in the columns that it takes.
-    left = [need for need in needs if not (need in answers or is_in_profile(need) or setup.answers(need))]
-    missing = [
-        name for name in schema.names if not (profiles and all(_has(it, name) for it in profiles.values()))
-    ]
-    scanned: ByWindow = {}
-    if left or missing:
-        columns = _columns(left, *missing, setup.drift_by(schema.names)) if profiles else None
-        scanned = _scan(setup, lambda _: left, _conditions(left), engine, columns)
-
-    def joined(number: int) -> Measurements:
-        read = scanned.get(number)
-        profile = profiles[number] if profiles else scanned[number].profile
-        if profiles and read:
-            profile = _completed(profile, read.profile, schema.names) if missing else profile
-        profile = profile.withholding(setup.monitor.sensitive)
-        found = dict(read.answers) if read else {}
-        for need in dict.fromkeys(needs):
-            if need in answers:
-                found[need] = answers[need][number]
-            elif setup.answers(need):
-                found[need] = setup.answer(need, setup.edges(number))
-            # A whole column is looked up only when it is judged, since the profile may be redacted by then.
-            elif is_in_profile(need) and not isinstance(need, ColumnProfile):
-                found[need] = read_answer(need, profile, schema)
-        return Measurements(profile, found, is_profiled_in_sql=bool(profiles))
-
-    return {number: joined(number) for number in setup.numbers}
+    left = [need for need in asked if need not in answers and not need.is_in_profile]
+    missing = [name for name in schema.names if not all(_has(it, name) for it in profiles.values())]
+    if profiles and not missing:
+        return Measured(schema, profiles, answers | scan_for(source, left, engine), is_profiled_in_sql=True)
+    columns = columns_for(left, *missing, source.drift_by(schema.names)) if profiles else None
+    read = scan_with_profile(source, lambda schema: left, conditions_of(left), engine, columns)
+    completed = {n: _completed(it, read.profiles[n], schema.names) for n, it in profiles.items()}
+    return Measured(schema, completed or read.profiles, answers | read.answers, (), bool(profiles))
 
 
-def takes_sql(setup: Setup, engine: EngineChoice) -> bool:
-    return isinstance(setup.reader, QueryReader) and engine in (None, "warehouse")
-
-
-def _scan(
-    setup: Setup,
-    needs_of: NeedsOf,
-    conditions: list[Condition],
-    engine: EngineChoice,
-    columns: list[str] | None = None,
-) -> ByWindow:
-    reader, window, bounds = setup.reader, setup.monitor.window, setup.bounds
-
-    def read(scan: Scan, faults: Faults) -> ByWindow:
-        measurer = Measurer(setup, scan, needs_of(scan.schema), faults)
-        if not (window and bounds):
-            return {0: measurer.measurements(measurer.states(engine))}
-        field = scan.schema.field(find_column(window.column, scan.schema.names))
-        states: dict[int, dict[Fold, Any]] = {}
-        for folds, on_engine in measurer.passes(engine):
-            [groups] = run_folds(measurer.scan, [PerWindow.of(field, bounds, folds)], on_engine)
-            for number, folded in groups.states.items():
-                states.setdefault(number, {}).update(zip(folds, folded.states, strict=True))
-        no_rows = {fold: fold(pa.Table.from_batches([], measurer.scan.schema)) for fold in measurer.folds}
-        return {n: measurer.measurements(no_rows | states.pop(n, {}), setup.edges(n)) for n in setup.numbers}
-
-    if window and bounds:
-        columns = None if columns is None else [*columns, window.column]
-        if isinstance(reader, QueryReader):
-            reader = reader.within_any(window.column, bounds, or_null=True)
-        else:
-            reader = reader.within(window.column, bounds[0][0], bounds[-1][1], or_null=True)
-    return with_conditions(reader, conditions, read, columns)
+def _by_own_queries(source: MonitoredSource, needs: Needs) -> Answers:
+    answers: Answers = {}
+    for need in needs:
+        if isinstance(need, Totals):
+            answers[need] = reconciled(source, need)
+        elif isinstance(need, FailingRows) and has_own_query(source, need):
+            rows = {number: filtered(source.rows(number), need.filter) for number in source.numbers}
+            answers[need] = {number: count_failing(source, need, [it]) for number, it in rows.items()}
+    return answers
 
 
 def _has(profile: Profile, name: str) -> bool:
@@ -209,20 +179,3 @@ def _completed(profile: Profile, read: Profile, names: Sequence[str]) -> Profile
         for key, part in profile.by_key.items()
     }
     return replace(profile, columns={name: columns[name] for name in names}, by_key=by_key, snapshot=False)
-
-
-def _conditions(needs: Needs) -> list[Condition]:
-    return list(dict.fromkeys(each for need in needs for each in need.conditions))
-
-
-def _columns(needs: Needs, *more: str | None) -> list[str] | None:
-    """The source's own columns that answer these needs. None stands for all."""
-    if any(need.columns is None for need in needs):
-        return None
-    names = [*(name for need in needs for name in need.columns or ()), *more]
-    return [name for name in names if name and not Condition.is_column(name)]
-
-
-def _own_columns(monitor: Monitor, schema: pa.Schema) -> dict[str, ColumnType]:
-    flags = {condition.column for condition in conditions_of(monitor)}
-    return {field.name: ColumnType.of(field.type) for field in schema if field.name not in flags}

@@ -1,52 +1,86 @@
 """The totals of both sides of a `reconcile`, each added up where it is cheapest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 
-from lakegauge.checks.needs import Totals
+from lakegauge.checks.measurements import Unanswered
+from lakegauge.checks.needs import Figures, Reconciled, Totals
 from lakegauge.checks.verdict import CannotTellError
-from lakegauge.gauging.keys import Spill
-from lakegauge.gauging.sql.totals import totals
+from lakegauge.errors import SourceError, SpecError
+from lakegauge.gauging.failing_rows import filtered
+from lakegauge.gauging.source import Edges, MonitoredSource, blaming_the_other, blaming_the_sql
+from lakegauge.gauging.spill import Spill
+from lakegauge.gauging.sql.rows import SourceColumn, source_columns
 from lakegauge.metrics import find_column
-from lakegauge.readers import OtherSource, QueryReader, Reader
+from lakegauge.readers import QueryReader, Reader
 from lakegauge.readers.columns import as_bound
 from lakegauge.spec.monitor import Window
-from lakegauge.warehouses import check_sql
-from lakegauge.warehouses.query import UNDATED, WINDOW
+from lakegauge.warehouses import Session
+from lakegauge.warehouses.query import UNDATED, WINDOW, Query
 
-Bounds = Sequence[tuple[datetime, datetime]]
-Figures = dict[datetime | None, tuple[object, ...]]
-"""By the start of each window on the local clock. Under None go the rows with no time, or else all rows."""
+
+def reconciled(source: MonitoredSource, need: Totals) -> dict[int, Reconciled | Unanswered]:
+    """Under the number of each window. The totals of whole tables go with the rows that have no time."""
+    try:
+        ours, theirs = sides(source, need)
+        with blaming_the_sql():
+            our_totals = ours.totals(source.spill)
+        with blaming_the_other(SourceError, SpecError):
+            both = our_totals, theirs.totals(source.spill)
+    except CannotTellError as reason:
+        return dict.fromkeys(source.numbers, Unanswered(str(reason)))
+
+    def part(side: Figures, number: int) -> Figures:
+        if number == UNDATED:
+            return {None: side[None]} if None in side else {}
+        start = source.bounds[number][0].replace(tzinfo=None)
+        return {start: side.get(start, ())} if ours.window else {}
+
+    if not source.bounds:
+        return {0: Reconciled(*both)}
+    return {number: Reconciled(*(part(side, number) for side in both)) for number in source.numbers}
+
+
+def sides(source: MonitoredSource, need: Totals) -> tuple["Side", "Side"]:
+    """Ours and theirs. If both have a window, both are cut by ours, and read only within its bounds."""
+    declared, other, window = need.other, source.other(need.other), source.monitor.window
+    renamed = {name.casefold(): new_name for name, new_name in declared.renamed.items()}
+    figures = [(name, column and renamed.get(column.casefold(), column)) for name, column in declared.figures]
+    hidden = {name.casefold() for name in other.monitor.sensitive}
+    if any(name in ("sum", "min", "max") and str(column).casefold() in hidden for name, column in figures):
+        raise CannotTellError("a sensitive column keeps only counts")
+    times = declared.window or (other.monitor.window and other.monitor.window.column)
+    their_window = window.model_copy(update={"column": times}) if window and times else None
+    return (
+        Side(source.reader, declared.figures, need.filter, window if their_window else None, source.bounds),
+        Side(other.reader, figures, declared.where, their_window, source.bounds),
+    )
 
 
 @dataclass(frozen=True)
 class Side:
     reader: Reader
     figures: Sequence[tuple[str, str | None]]
+    """Such as `("sum", "amount")`."""
     where: str | None
     window: Window | None
-    bounds: Bounds
+    bounds: Sequence[Edges]
 
     @property
     def in_warehouse(self) -> QueryReader | None:
         """Its totals, if a warehouse adds them up, as it does for a whole table or for given windows."""
-        if not isinstance(self.reader, QueryReader) or (self.window and not self.bounds):
+        if not isinstance(rows := self.reader, QueryReader) or (self.window and not self.bounds):
             return None
-        rows = (
-            self.reader.numbered(self.window.column, self.bounds, or_null=True)
-            if self.window
-            else self.reader
-        )
-        return totals(self._filtered(rows), self.figures, WINDOW if self.window else None)
+        rows = rows.numbered(self.window.column, self.bounds, or_null=True) if self.window else rows
+        return self._totals_of(filtered(rows, self.where), WINDOW if self.window else None)
 
     def totals(self, spill: Spill) -> Figures:
         if not (query := self.in_warehouse):
             rows = self._spilled_columns(spill)
-            return self._read(totals(rows, self.figures, _period(self.window, rows) if self.window else None))
+            return self._read(self._totals_of(rows, _period(self.window, rows) if self.window else None))
         return {
             None if number in (None, UNDATED) else self.bounds[int(number)][0].replace(tzinfo=None): figures
             for number, figures in self._read(query).items()
@@ -57,45 +91,50 @@ class Side:
         if window and self.bounds:
             reader = reader.within(window.column, self.bounds[0][0], self.bounds[-1][1], or_null=True)
         if self.where:
-            reader = self._filtered(reader if isinstance(reader, QueryReader) else _spilled(reader, spill))
+            reader = filtered(reader if isinstance(reader, QueryReader) else _spilled(reader, spill), self.where)
         wanted = (*(column for _, column in self.figures), window and window.column)
         return _spilled(reader.select([name for name in wanted if name]), spill)
 
-    def _filtered(self, rows: QueryReader) -> QueryReader:
-        return rows.derived(lambda query: check_sql.filtered(query, self.where))
+    def _totals_of(self, reader: QueryReader, group: str | None) -> QueryReader:
+        """With `group`, there is a row for each value of it, which is the last column."""
+
+        def step(rows: Query, session: Session) -> Query:
+            columns = source_columns(rows, session)
+            terms = [
+                _total(figure, columns[find_column(name, columns)]) if name else "COUNT(*)"
+                for figure, name in self.figures
+            ]
+            named = (f"{term} AS lg_{n}" for n, term in enumerate([*terms, group] if group else terms))
+            return rows.select(", ".join(named), f"GROUP BY {group}" if group else "")
+
+        return replace(reader, steps=(*reader.steps, step))
 
     def _read(self, result: QueryReader) -> dict[Any, tuple[object, ...]]:
         rows = zip(*(column.to_pylist() for column in result.table().columns), strict=True)
         return {row[-1] if self.window else None: row[: len(self.figures)] for row in rows}
 
 
-def sides(
-    need: Totals, ours: Reader, other: OtherSource, window: Window | None, bounds: Bounds
-) -> tuple[Side, Side]:
-    """Ours and theirs. If both have a window, both are cut by ours, and read only within `bounds`."""
-    declared, column = need.other, window_column(need, other)
-    renamed = {name.casefold(): new_name for name, new_name in declared.renamed.items()}
-    figures = [(name, column and renamed.get(column.casefold(), column)) for name, column in declared.figures]
-    hidden = {name.casefold() for name in other.monitor.sensitive}
-    if any(name in ("sum", "min", "max") and str(column).casefold() in hidden for name, column in figures):
-        raise CannotTellError("a sensitive column keeps only counts")
-    their_window = window.model_copy(update={"column": column}) if window and column else None
-    return (
-        Side(ours, declared.figures, need.filter, window if their_window else None, bounds),
-        Side(other.reader, figures, declared.where, their_window, bounds),
-    )
-
-
-def window_column(need: Totals, other: OtherSource) -> str | None:
-    return need.other.window or (other.monitor.window.column if other.monitor.window else None)
+def _total(figure: str, column: SourceColumn) -> str:
+    """Written so that it comes out the same in every database."""
+    match figure, column.type.kind:
+        case "count", _:
+            return f"COUNT({column.name})"
+        case "nulls", _:
+            return f"COUNT(*) - COUNT({column.name})"
+        case "distinct", _:
+            return f"COUNT(DISTINCT {column.key if column.is_comparable else column.name})"
+        case _, "boolean":  # few databases order or add them
+            value = f"CASE WHEN {column.name} THEN 1 WHEN NOT {column.name} THEN 0 END"
+        case "sum", "float":  # PostgreSQL would add 32-bit floats in 32 bits, and lose the small ones
+            value = f"CAST({column.name} AS {column.dialect.expressions.double})"
+        case _:
+            value = column.value if column.is_comparable else column.name
+    return f"{figure.upper()}({value})"
 
 
 def _spilled(reader: Reader, spill: Spill) -> QueryReader:
-    from lakegauge.gauging.local_sql import local_reader
-
     with reader.open() as scan:
-        blocks = [spill.write(pa.table(batch)) for batch in scan.batches()]
-    return local_reader(scan.schema, lambda: map(spill.read, blocks))
+        return spill.reader(scan.schema, [spill.write(pa.table(batch)) for batch in scan.batches()])
 
 
 def _period(window: Window, reader: QueryReader) -> str:

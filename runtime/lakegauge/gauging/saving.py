@@ -10,8 +10,7 @@ import pyarrow.parquet
 
 from lakegauge.disk import replacing
 from lakegauge.errors import SpecError
-from lakegauge.gauging.explaining import Explained
-from lakegauge.gauging.keys import Spill
+from lakegauge.gauging.spill import Block, Spill
 from lakegauge.metrics import ColumnType
 
 CHECK_COLUMN = "lakegauge_check"
@@ -24,20 +23,19 @@ def is_csv(path: Path) -> bool:
     return path.suffix.lower() == ".csv"
 
 
-def save_rows(path: Path, findings: Sequence[Explained], spill: Spill) -> None:
-    """A row stands once for each finding that it is behind. A query's own columns are null in the others."""
+def save_rows(path: Path, found: Sequence[tuple[str, Block]], spill: Spill) -> None:
+    """Each block comes with its finding's title. A query's own columns are null in the rows of other findings."""
     types = {CHECK_COLUMN: pa.string()}
 
     def tables() -> Iterator[pa.Table]:
-        for each in findings:
-            for rows in map(_without_intervals, map(spill.read, each.blocks)):
-                title = each.finding.title
-                names = [
-                    it.name if types.setdefault(it.name, it.type) == it.type else f"{it.name} ({title})"
-                    for it in rows.schema
-                ]
-                types.update(zip(names, rows.schema.types, strict=True))
-                yield rows.rename_columns(names).append_column(CHECK_COLUMN, pa.repeat(title, len(rows)))
+        for title, block in found:
+            rows = _without_intervals(spill.read(block))
+            names = [
+                it.name if types.setdefault(it.name, it.type) == it.type else f"{it.name} ({title})"
+                for it in rows.schema
+            ]
+            types.update(zip(names, rows.schema.types, strict=True))
+            yield rows.rename_columns(names).append_column(CHECK_COLUMN, pa.repeat(title, len(rows)))
 
     def complete(rows: pa.Table) -> pa.Table:
         columns = {

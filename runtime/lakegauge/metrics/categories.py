@@ -26,6 +26,8 @@ class Groups:
     """The column whose raw values name the groups, if they are segments."""
 
     def __add__(self, other: "Groups") -> "Groups":
+        if not isinstance(other, Groups):
+            return NotImplemented
         states = self.states | other.states
         if self.by is not None:
             refuse_too_many_segments(len(states.keys() - {None}), self.by)

@@ -9,7 +9,7 @@ from typing import Any
 
 from lakegauge.checks.check import Check
 from lakegauge.checks.declared.columns import MissingColumn
-from lakegauge.checks.needs import Condition, Need
+from lakegauge.checks.needs import Condition, Need, Scope
 from lakegauge.errors import SpecError
 from lakegauge.metrics import Schema, find_column
 from lakegauge.spec import Monitor
@@ -28,32 +28,38 @@ def parse_checks(monitor: Monitor, columns: Collection[str]) -> list[Check[Any]]
     """A check for each key of each entry, fitted to the columns of a load."""
     sensitive = {find_column(name, columns) for name in monitor.sensitive}
     checks = (check for entry in monitor.checks for check in _parse(entry, columns, sensitive))
-    return [_with_scope(check, monitor, columns) for check in checks]
+    return [replace(check, scope=_scope(check, monitor, columns)) for check in checks]
 
 
 def needs_of(check: Check[Any], schema: Schema) -> dict[Need[Any], Need[Any]]:
     """What to measure for each need that the check looks up: the same, with the entry's options."""
     where = Condition.of(check.entry.where) if check.entry.where else None
-    return {
-        need: replace(need, where=where, by=check.by, whole_table=check.entry.scope == "table")
-        for need in check.needs(schema)
-    }
+    return {need: replace(need, where=where, by=check.by, scope=check.scope) for need in check.needs(schema)}
 
 
-def refuse_unknown_columns(checks: Iterable[Check[Any]], ever_seen: Iterable[str]) -> None:
+def refuse_unknown_columns(
+    checks: Iterable[Check[Any]], ever_seen: Iterable[str], ignored: Iterable[str] = ()
+) -> None:
     """A name that no load ever had is a mistake in the monitor. One that is gone is a fault in the load."""
     known = {name.casefold(): name for name in ever_seen}.values()
-    for check in checks:
-        if isinstance(check, MissingColumn):
-            find_column(check.column, known)
+    for name in [*(check.column for check in checks if isinstance(check, MissingColumn)), *ignored]:
+        find_column(name, known)
 
 
-def _with_scope(check: Check[Any], monitor: Monitor, columns: Collection[str]) -> Check[Any]:
-    """A row dated 1900 or 9999 is in no window that is judged, so a limit on that date covers the table."""
-    about = [name.casefold() for name in check.limited_columns(columns)]
-    if monitor.window and about == [monitor.window.column.casefold()]:
-        return replace(check, entry=check.entry.model_copy(update={"scope": "table"}))
-    return check
+def _scope(check: Check[Any], monitor: Monitor, columns: Collection[str]) -> Scope:
+    """A row dated 1900 or 9999 is in no window that is judged, so a limit on that date must reach further.
+
+    A limit on the date alone covers the table. One that also reads other columns must not, or a fault
+    in any old window would fail each new one.
+    """
+    if check.entry.scope == "table":
+        return Scope.TABLE
+    if not monitor.window:
+        return Scope.WINDOW
+    limited = {name.casefold() for name in check.limited_columns(columns)}
+    if monitor.window.column.casefold() in limited:
+        return Scope.TABLE if len(limited) == 1 else Scope.WITH_STRAYS
+    return Scope.WITH_UNDATED if check.counts_undated_rows else Scope.WINDOW
 
 
 def _checks(entry: CheckEntry) -> Iterator[Check[Any]]:

@@ -47,7 +47,7 @@ class Bounded(Check[Bounds]):
         return limit
 
 
-class Rows(Bounded):
+class RowCounts(Bounded):
     keys = ("rows", "duplicate_rows")
 
     @property
@@ -60,8 +60,13 @@ class Rows(Bounded):
     def judges_empty_loads(self) -> bool:
         return self.key == "rows" and (self.by is None or bool(self.declared.min))
 
+    @property
+    def counts_undated_rows(self) -> bool:
+        """To allow no row that meets `where` is a rule on each row."""
+        return bool(self.key == "rows" and self.declared.max == 0 and self.entry.where)
+
     def limited_columns(self, columns: Collection[str]) -> list[str]:
-        return mentioned(self.entry.where, columns) if (self.key, self.declared.max) == ("rows", 0) else []
+        return mentioned(self.entry.where, columns) if self.counts_undated_rows else []
 
     def needs(self, schema: Schema) -> list[Need[int]]:
         return [RowCount() if self.key == "rows" else RepeatedKeys(None)]
@@ -73,9 +78,7 @@ class Rows(Bounded):
 
 class Nulls(Bounded):
     keys = ("nulls", "null_share")
-
-    def counts_undated_rows(self) -> bool:
-        return True
+    counts_undated_rows = True
 
     def needs(self, schema: Schema) -> list[NullCount]:
         return [NullCount(self.column)]
@@ -118,4 +121,4 @@ class Quantiles(Check[dict[float, Bounds]]):
             try:
                 yield one.compare(measurements[Figure(self.column, share)], context)
             except CannotTellError as reason:
-                yield one.undecided(reason)
+                yield one.unless_optional(reason, measurements)

@@ -1,4 +1,4 @@
-"""No two rows may have the same key."""
+"""No two rows may have the same key. Rows with no time are compared with one another, as a window is."""
 
 from collections.abc import Iterator
 
@@ -18,10 +18,6 @@ class Unique(Rule[tuple[str, ...]]):
     @property
     def columns(self) -> list[str]:
         return [*super().columns, *self.declared]
-
-    def counts_undated_rows(self) -> bool:
-        """They are compared with one another, as a window of their own."""
-        return True
 
     def needs(self, schema: Schema) -> list[RepeatedKeys | RowCount]:
         return [RepeatedKeys(self._key(schema)), *([RowCount()] if 0 < self.entry.allow < 1 else [])]

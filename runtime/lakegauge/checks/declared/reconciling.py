@@ -22,6 +22,7 @@ _FLOAT_NOISE = Fraction(1, 10**12)
 class Reconciles(Check[Reconcile]):
     keys = ("reconcile",)
     judges_empty_loads = True
+    counts_undated_rows = True
 
     @property
     def expected(self) -> str:
@@ -37,10 +38,8 @@ class Reconciles(Check[Reconcile]):
 
     def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:
         found = measurements[Totals(self.declared)]
-        sides: list[Mapping[datetime | None, tuple[object, ...] | None]] = [found.ours, found.theirs]
-        if context.undated and any(found.undated):  # they go with the newest window
-            sides = [{**side, None: figures} for side, figures in zip(sides, found.undated, strict=True)]
-        starts = sorted({*sides[0], *sides[1]}, key=lambda start: (start is None, start))
+        sides = found.ours, found.theirs
+        starts = sorted({*found.ours, *found.theirs}, key=lambda start: (start is None, start))
         for place, (name, column) in enumerate(self.declared.figures if starts else ()):
             title = f"reconcile ({name} of {column})" if column else f"reconcile ({name})"
             if column and name in ("sum", "min", "max") and measurements.profile.column(column).sensitive:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from lakegauge.checks import wording
 from lakegauge.checks.check import CannotTellError, Check, Context, Declared, Finding, Measurements, Schema
-from lakegauge.checks.estimates import position
+from lakegauge.checks.estimates import NO_VALUES, position
 from lakegauge.checks.needs import (
     Between,
     BrokenCount,
@@ -21,6 +21,7 @@ from lakegauge.checks.needs import (
     OneOf,
     Orphans,
     Predicate,
+    Scope,
 )
 from lakegauge.errors import SpecError
 from lakegauge.metrics import find_column
@@ -32,6 +33,10 @@ _VALUES_LISTED = 8
 
 class Rule(Check[Declared]):
     counts = "value"
+
+    @property
+    def counts_undated_rows(self) -> bool:
+        return True
 
     @property
     @abstractmethod
@@ -51,7 +56,7 @@ class Rule(Check[Declared]):
 
     @property
     def judges_empty_loads(self) -> bool:
-        return self.entry.scope == "table"
+        return self.scope is Scope.TABLE
 
     @property
     def sample(self) -> int:
@@ -61,7 +66,7 @@ class Rule(Check[Declared]):
         [count] = (measurements[need] for need in self.needs(measurements.schema))
         if not (count.examined or self.entry.where or self.entry.optional):
             raise CannotTellError(
-                "the column has no values" if self.entry.column else "it is null in every row"
+                NO_VALUES if self.entry.column else "it is null in every row"
             )
         seen = f"broken by {count.broken:,} of {wording.counted(count.examined, self.counts)}"
         share = count.broken / max(count.examined, 1)
@@ -89,9 +94,6 @@ class RowRule(Rule[Declared]):
 
     def limited_columns(self, columns: Collection[str]) -> list[str]:
         return [self.column]
-
-    def counts_undated_rows(self) -> bool:
-        return True
 
     def needs(self, schema: Schema) -> list[BrokenRows]:
         return [BrokenRows(self.predicate, self.sample)]
@@ -181,9 +183,6 @@ class References(Rule[Parent]):
     def columns(self) -> list[str]:
         return [*super().columns, *self.declared.children]
 
-    def counts_undated_rows(self) -> bool:
-        return True
-
     def needs(self, schema: Schema) -> list[Orphans]:
         key = tuple(find_column(name, schema) for name in self.declared.children or [self.column])
         return [Orphans(key, self.declared, self.sample)]
@@ -194,6 +193,7 @@ class NoFailingRows(Rule[str]):
     counts = "row"
     rule = "no row from its query"
 
+    @property
     def counts_undated_rows(self) -> bool:
         return only_filters(self.declared)
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from lakegauge.gauging.folds import sample_of
-from lakegauge.gauging.sql.predicates import EVERY_ROW, NO_ROW, Rule
+from lakegauge.gauging.samples import sample_of
+from lakegauge.gauging.sql.predicates import EVERY_ROW, NO_ROW, SqlRule
 from lakegauge.gauging.sql.rows import Group, NotInSqlError, Rows, SourceColumn
 from lakegauge.metrics.categories import SEGMENT_LIMIT
 
@@ -46,7 +46,7 @@ def count_repeats(rows: Rows, key: Sequence[str]) -> dict[Group, int]:
 
 def with_parents(
     rows: Rows, key: Sequence[str], parents: Rows, parent_key: Sequence[str]
-) -> tuple[Rows, Rule]:
+) -> tuple[Rows, SqlRule]:
     """The rows with their parents' keys joined on, and the rule that an orphan breaks."""
     pairs = [(rows.columns[a], parents.columns[b]) for a, b in zip(key, parent_key, strict=True)]
     ours, theirs = rows.query.binds, parents.query.binds
@@ -60,7 +60,7 @@ def with_parents(
     matches = " AND ".join(f"{child.key} = p.lg_parent_{n}" for n, (child, _) in enumerate(pairs))
     joined = rows.query.select("q.*, p.lg_parent_0", f"LEFT JOIN {keys} p ON {matches}").with_binds(theirs)
     has_key = " AND ".join(f"{child.value} IS NOT NULL" for child, _ in pairs)
-    return replace(rows, query=joined), Rule(has_key, f"{has_key} AND lg_parent_0 IS NULL")
+    return replace(rows, query=joined), SqlRule(has_key, f"{has_key} AND lg_parent_0 IS NULL")
 
 
 def _compare_alike(child: SourceColumn, parent: SourceColumn) -> bool:
@@ -70,6 +70,8 @@ def _compare_alike(child: SourceColumn, parent: SourceColumn) -> bool:
 
 def samples(rows: Rows, shown: Sequence[str], size: int) -> dict[Group, tuple[dict[str, str | None], ...]]:
     """A few rows of each group."""
+    if not shown:
+        return {}
     columns = {f"lg_{n}": rows.columns[name] for n, name in enumerate(shown)}
     terms = [f"{column.name} AS {alias}" for alias, column in columns.items()]
     if labels := ", ".join(rows.labels):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -15,11 +15,10 @@ from lakegauge.checks.measurements import Unanswered
 from lakegauge.checks.needs import BrokenCount, Condition, Need
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import SourceError, SpecError, WarehouseError
-from lakegauge.gauging.conditions import Result, blaming_the_sql
-from lakegauge.gauging.measurer import Setup, is_in_profile, read_answer
+from lakegauge.gauging.source import Answers, MonitoredSource, blaming_the_sql, read_answer
 from lakegauge.gauging.sql.columns import profile_column
 from lakegauge.gauging.sql.counts import count_repeats, count_rows, samples, with_parents
-from lakegauge.gauging.sql.predicates import EVERY_ROW, NO_ROW, Rule, Rules
+from lakegauge.gauging.sql.predicates import EVERY_ROW, NO_ROW, SqlRule, RuleWriter
 from lakegauge.gauging.sql.rows import Group, NotInSqlError, Rows, source_columns
 from lakegauge.metrics import Column, Profile, ProfileFold, find_column
 from lakegauge.metrics.categories import Groups
@@ -35,7 +34,7 @@ log = logging.getLogger(__name__)
 _COUNTED = (needs.RowCount, needs.NullCount, needs.BrokenRows)
 _TOO_SLOW = Unanswered("the warehouse stopped its statement, as it does at its own time limit")
 
-ByWindow = dict[int, Any]
+Result = TypeVar("Result")
 
 
 class _CancelledError(SourceError):
@@ -43,17 +42,17 @@ class _CancelledError(SourceError):
 
 
 @contextmanager
-def sql_measurer(setup: Setup, show: Callable[[Query], object] | None = None) -> Iterator["SqlMeasurer"]:
+def sql_measurer(source: MonitoredSource, show: Callable[[Query], object] | None = None) -> Iterator["SqlMeasurer"]:
     """One session measures it all. With `show`, each statement is given to that and is not run."""
-    assert isinstance(setup.reader, QueryReader)
-    with setup.reader.warehouse.connect(read_only=True) as session:
+    assert isinstance(source.reader, QueryReader)
+    with source.reader.warehouse.connect(read_only=True) as session:
         session.begin_reading()
-        yield SqlMeasurer(setup, session, show)
+        yield SqlMeasurer(source, session, show)
 
 
 @dataclass
 class SqlMeasurer:
-    setup: Setup
+    source: MonitoredSource
     session: Session
     show: Callable[[Query], object] | None = None
 
@@ -66,34 +65,26 @@ class SqlMeasurer:
     def schema(self) -> pa.Schema:
         return pa.schema(column.field for column in self._rows.columns.values())
 
-    def answers(self, wanted: Sequence[Need[Any]]) -> dict[Need[Any], ByWindow]:
+    def answers(self, wanted: Sequence[Need[Any]]) -> Answers:
         """Each need that could be answered, with its answer in every window."""
-        asked = list(dict.fromkeys(wanted))
-        scans: dict[str | None, list[Need[Any]]] = defaultdict(list)
-        for need in asked:
-            if isinstance(need, _COUNTED):
-                scans[need.by].append(need)
-        found: dict[Need[Any], ByWindow] = {}
-        for sharing in scans.values():
-            found |= self._attempt(sharing)
-        for need in asked:
-            is_profiled = is_in_profile(need) and (bool(self.setup.bounds) or not need.whole_table)
-            if not (is_profiled or isinstance(need, (*_COUNTED, needs.Totals, needs.FailingRows))):
-                found |= self._attempt([need])
-        return found
+        # The counts that have the same segments share a statement. Any other need has its own.
+        statements: dict[object, list[Need[Any]]] = defaultdict(list)
+        for need in dict.fromkeys(wanted):
+            statements[need.by if isinstance(need, _COUNTED) else need].append(need)
+        return {need: it for sharing in statements.values() for need, it in self._attempt(sharing).items()}
 
-    def profiles(self) -> dict[int, Profile] | None:
-        """Each window's profile, less the columns that cannot be measured here. None if it takes all rows."""
-        by = self.setup.drift_by(self.schema.names)
+    def profiles(self) -> dict[int, Profile]:
+        """Each window's, less the columns that cannot be measured here. There are none if it takes all rows."""
+        by = self.source.drift_by(self.schema.names)
         try:
             with self._recovering():
                 whole = self._profiles(None)
                 parts = self._profiles(by) if by else {}
         except (NotInSqlError, WarehouseError) as error:
             self._note("the profile", error)
-            return None
+            return {}
         empty = ProfileFold(by=by)(self.schema.empty_table())
-        profiles = {window: whole.get(Group(window), empty) for window in self.setup.numbers}
+        profiles = {window: whole.get(Group(window), empty) for window in self.source.numbers}
         for window, profile in profiles.items() if by else ():
             type = self._rows.columns[str(by)].type
             by_key = {
@@ -105,7 +96,7 @@ class SqlMeasurer:
         snapshot = self._is_one_snapshot and self.session.warehouse.has_snapshots
         return {window: replace(profile, snapshot=snapshot) for window, profile in profiles.items()}
 
-    def _attempt(self, sharing: list[Need[Any]]) -> dict[Need[Any], ByWindow]:
+    def _attempt(self, sharing: list[Need[Any]]) -> Answers:
         """One need that fails would take the others with it, so after a failure each half is tried alone."""
         try:
             with self._recovering():
@@ -116,10 +107,10 @@ class SqlMeasurer:
             if isinstance(error, _CancelledError):
                 if sharing == [needs.RowCount()]:  # no other statement is cheaper
                     raise
-                return {sharing[0]: dict.fromkeys(self.setup.numbers, _TOO_SLOW)}
+                return {sharing[0]: dict.fromkeys(self.source.numbers, _TOO_SLOW)}
             conditions = sharing[0].conditions if isinstance(error, WarehouseError) else []
             if conditions and (fault := self._fault_in(conditions)):
-                return {sharing[0]: dict.fromkeys(self.setup.numbers, fault)}
+                return {sharing[0]: dict.fromkeys(self.source.numbers, fault)}
             self._note("a check", error)
             return {}
 
@@ -133,37 +124,36 @@ class SqlMeasurer:
             return Unanswered(str(reason))
         return None
 
-    def _shared(self, sharing: Sequence[Need[Any]]) -> dict[Need[Any], ByWindow]:
-        writer, rules = Rules(self._rows), {}
+    def _shared(self, sharing: Sequence[Need[Any]]) -> Answers:
+        writer, rules = RuleWriter(self._rows), {}
         for need in sharing:
             with suppress(NotInSqlError):
                 rules[need] = self._rule(need, writer)
         rows = self._rows.segmented(sharing[0].by)
         return self._tallied(replace(rows, query=rows.query.with_binds(writer.binds)), rules) if rules else {}
 
-    def _rule(self, need: Need[Any], writer: Rules) -> Rule:
+    def _rule(self, need: Need[Any], writer: RuleWriter) -> SqlRule:
         if isinstance(need, needs.BrokenRows):
             return writer.of(need.predicate)
         if isinstance(need, needs.NullCount):
             column = self._rows.columns[need.column]
-            return Rule(EVERY_ROW, f"{column.value if column.is_comparable else column.name} IS NULL")
-        return Rule(EVERY_ROW, NO_ROW)
+            return SqlRule(EVERY_ROW, f"{column.value if column.is_comparable else column.name} IS NULL")
+        return SqlRule(EVERY_ROW, NO_ROW)
 
-    def _tallied(self, rows: Rows, rules: Mapping[Need[Any], Rule]) -> dict[Need[Any], ByWindow]:
+    def _tallied(self, rows: Rows, rules: Mapping[Need[Any], SqlRule]) -> Answers:
         rows = rows.flagged(each for need in rules for each in need.conditions)
         tests = {
             need: [_both(rows, need.where, it) for it in (EVERY_ROW, *rule)] for need, rule in rules.items()
         }
         counts = self._count(rows, [test for each in tests.values() for test in each])
-        found: dict[Need[Any], ByWindow] = {}
+        found: Answers = {}
         for need, (chosen, examined, broken, doubtful) in tests.items():
             if any(count[doubtful] for count in counts.values()):
                 continue
-            size = getattr(need, "sample", 0)
-            is_shown = size and any(count[broken] for count in counts.values())
-            shown = (
-                samples(rows.where(broken), names, size) if is_shown and (names := self._shown(need)) else {}
-            )
+            size, shown = getattr(need, "sample", 0), {}
+            at_fault = need.predicate.column if isinstance(need, needs.BrokenRows) else None
+            if size and any(count[broken] for count in counts.values()):
+                shown = samples(rows.where(broken), self.source.shown(self.schema.names, at_fault), size)
             answers: dict[Group, Any] = {
                 group: BrokenCount(count[examined], count[broken], shown.get(group, ()), size)
                 for group, count in counts.items()
@@ -175,7 +165,7 @@ class SqlMeasurer:
                 found[need] = self._by_window(need, answers, BrokenCount(sample_size=size))
         return found
 
-    def _alone(self, need: Need[Any]) -> dict[Need[Any], ByWindow]:
+    def _alone(self, need: Need[Any]) -> Answers:
         if isinstance(need, needs.Orphans):
             rows, rule = self._with_parents(need)
             return self._tallied(rows.segmented(need.by), {need: rule})
@@ -187,7 +177,7 @@ class SqlMeasurer:
 
         def answer(column: Column) -> Any:
             profile = Profile(column.rows, {name: column}, Duplicates(0, exact=False))
-            return read_answer(need, profile.withholding(self._sensitive & {name}), self.schema)
+            return read_answer(need, self.source.withheld(profile), self.schema)
 
         columns = self._column(name, need.by, need.where).items()
         no_rows = ProfileFold()(self.schema.empty_table().select([name])).columns[name]
@@ -197,13 +187,13 @@ class SqlMeasurer:
         """Each of a column's figures is read from the same statement."""
         if (key := (name, by, where)) not in self._columns:
             rows = self._segmented(by, where)
-            self._columns[key] = dict(profile_column(rows, name, sensitive=name in self._sensitive))
+            self._columns[key] = dict(profile_column(rows, name, sensitive=bool(self.source.sensitive([name]))))
         return self._columns[key]
 
-    def _with_parents(self, need: needs.Orphans) -> tuple[Rows, Rule]:
+    def _with_parents(self, need: needs.Orphans) -> tuple[Rows, SqlRule]:
         """If the parent is at fault, the measurer that reads rows will say how."""
         try:
-            parent, ours = self.setup.other(need.parent).reader, self.session.warehouse
+            parent, ours = self.source.other(need.parent).reader, self.session.warehouse
             if not (isinstance(parent, QueryReader) and parent.warehouse == ours):
                 raise NotInSqlError
             parents = self._described(parent.select(need.parent.column).query(self.session))
@@ -247,36 +237,26 @@ class SqlMeasurer:
         return rows
 
     def _count(self, rows: Rows, conditions: Sequence[str]) -> dict[Group, dict[str, int]]:
-        return count_rows(rows, conditions, len(self.setup.numbers))
+        return count_rows(rows, conditions, len(self.source.numbers))
 
-    def _by_window(self, need: Need[Any], answers: Mapping[Group, Any], no_rows: Any) -> ByWindow:
+    def _by_window(self, need: Need[Any], answers: Mapping[Group, Any], no_rows: Any) -> dict[int, Any]:
         if need.by is None:
-            return {window: answers.get(Group(window), no_rows) for window in self.setup.numbers}
-        found = {window: Groups({}, need.by) for window in self.setup.numbers}
+            return {window: answers.get(Group(window), no_rows) for window in self.source.numbers}
+        found = {window: Groups({}, need.by) for window in self.source.numbers}
         for group, answer in answers.items():
             found[group.window].states[group.segment] = answer
         return found
 
-    def _shown(self, need: Need[Any]) -> list[str]:
-        """The cell at fault comes first, so that it is seen however wide the table is."""
-        first = need.predicate.column if isinstance(need, needs.BrokenRows) else None
-        return sorted(
-            (it for it in self.schema.names if it not in self._sensitive), key=lambda it: it != first
-        )
-
-    @cached_property
-    def _sensitive(self) -> set[str]:
-        return {find_column(name, self.schema.names) for name in self.setup.monitor.sensitive}
-
     @cached_property
     def _rows(self) -> Rows:
-        reader, window, bounds = self.setup.reader, self.setup.monitor.window, self.setup.bounds
+        source, reader, chosen = self.source, self.source.reader, self.source.numbered_rows()
         assert isinstance(reader, QueryReader)
-        if not (window and bounds):
-            return self._described(reader.query(self.session))
-        rows = self._described(reader.within_any(window.column, bounds, or_null=True).query(self.session))
-        numbered = reader.numbered(window.column, bounds, or_null=True).query(self.session)
-        return replace(rows, query=numbered, has_windows=True)
+        assert isinstance(chosen, QueryReader)
+        rows = self._described(chosen.query(self.session))
+        if not source.bounds:
+            return rows
+        numbered = reader.numbered(source.time_column, source.bounds, or_null=True)
+        return replace(rows, query=numbered.query(self.session), has_windows=True)
 
     def _described(self, query: Query) -> Rows:
         # Fitting the types may take a scan, which a dry run must not make.

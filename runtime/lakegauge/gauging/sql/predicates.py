@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lakegauge.checks.estimates import limit_position
 from lakegauge.checks.needs import Between, Condition, Matches, NoneOf, OneOf, Predicate
 from lakegauge.checks.verdict import CannotTellError
-from lakegauge.gauging.predicates import as_float, listed_raws, listed_texts
+from lakegauge.gauging.scan.predicates import as_float, listed_raws, listed_texts
 from lakegauge.gauging.sql.patterns import in_posix
 from lakegauge.gauging.sql.rows import PAD, NotInSqlError, Rows, SourceColumn
 
@@ -17,7 +17,7 @@ EVERY_ROW, NO_ROW = "1 = 1", "1 = 0"
 _LONGEST_LIST = 1_000  # Oracle's
 
 
-class Rule(NamedTuple):
+class SqlRule(NamedTuple):
     """Conditions on a row."""
 
     examined: str
@@ -27,22 +27,22 @@ class Rule(NamedTuple):
 
 
 @dataclass
-class Rules:
+class RuleWriter:
     """Writes rules. The texts and times in them become binds."""
 
     rows: Rows
     binds: dict[str, object] = field(default_factory=dict)
 
-    def of(self, predicate: Predicate) -> Rule:
+    def of(self, predicate: Predicate) -> SqlRule:
         if isinstance(predicate, Condition):
             flag = self.rows.flag(predicate)
-            return Rule(f"{flag} IS NOT NULL", f"{flag} = 0")
+            return SqlRule(f"{flag} IS NOT NULL", f"{flag} = 0")
         column = self.rows.columns[predicate.column]
         try:
             meets = self._meets(predicate, column)
         except CannotTellError:  # it does not fit the column's type, which matters only if there are values
-            return Rule(NO_ROW, NO_ROW, f"{column.name} IS NOT NULL")
-        rule = Rule(f"{column.value} IS NOT NULL", f"{column.value} IS NOT NULL AND NOT ({meets})")
+            return SqlRule(NO_ROW, NO_ROW, f"{column.name} IS NOT NULL")
+        rule = SqlRule(f"{column.value} IS NOT NULL", f"{column.value} IS NOT NULL AND NOT ({meets})")
         if isinstance(predicate, Matches) and column.dialect.expressions.patterns == "posix for ascii":
             return rule._replace(doubtful=contains(column, column.value, "[^ -~]"))
         return rule

@@ -11,6 +11,7 @@ import pyarrow as pa
 from lakegauge.checks.needs import Condition
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import LoginRefusedError, WarehouseError
+from lakegauge.gauging.source import blaming_the_sql
 from lakegauge.readers import QueryReader, Reader, Scan
 from lakegauge.readers.columns import without_cells
 from lakegauge.spec.sql import mentioned
@@ -23,18 +24,7 @@ Faults = Mapping[Condition, str]
 FAILED = -1
 """Fills a condition's column in a batch where it raised an error."""
 FAILED_ON_A_ROW = "its SQL fails on a value, as a bad cast does. The error may quote data, so it is left out"
-_PLACE = "lg_place"
-
-
-@contextmanager
-def blaming_the_sql() -> Iterator[None]:
-    """A warehouse's errors quote no data."""
-    try:
-        yield
-    except LoginRefusedError:
-        raise
-    except WarehouseError as error:
-        raise CannotTellError(f"its SQL failed: {str(error).partition(': ')[2].rstrip('.')}") from None
+_FLAG, _PLACE = "lg_flag", "lg_place"
 
 
 def with_conditions(
@@ -57,8 +47,8 @@ def with_conditions(
             return read(scan, faults)
 
     def try_alone(condition: Condition) -> None:
-        flagged = reader.derived(lambda rows: check_sql.flagged(rows, {"lg_flag": condition.sql}))
-        flagged.derived(lambda rows: rows.select('SUM("lg_flag") AS lg_sum')).table()
+        flagged = reader.derived(lambda rows: check_sql.flagged(rows, {_FLAG: condition.sql}))
+        flagged.derived(lambda rows: rows.select(f"SUM({rows.dialect.quote(_FLAG)}) AS lg_sum")).table()
 
     try:
         return attempt({})
@@ -101,9 +91,8 @@ class _AddFlags:
 
 
 def _truths(condition: Condition, rows: pa.Table) -> pa.Array:
-    from lakegauge.gauging.local_sql import (
-        local_reader,
-    )  # a function that reads only warehouses has no DuckDB
+    # A function that reads only warehouses has no DuckDB.
+    from lakegauge.gauging.local_sql import local_reader
 
     # A name with a quote in it, or one that COLUMNS() picks, is not found in the text.
     names = mentioned(condition.sql, rows.column_names) if '"' not in condition.sql else []

@@ -4,27 +4,30 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from lakegauge.checks.needs import FailingRows, Need, RowCount, Totals
+from lakegauge.checks.needs import FailingRows, Need, Scope, Totals
 from lakegauge.engines import EngineChoice
-from lakegauge.gauging.measurer import Setup
-from lakegauge.gauging.measuring import PROFILED_IN_SQL_FROM, monitor_needs, takes_sql
+from lakegauge.gauging.failing_rows import filtered
+from lakegauge.gauging.measuring import PROFILED_IN_SQL_FROM, asked_in_sql, has_own_query, takes_sql
+from lakegauge.gauging.reconciling import sides
+from lakegauge.gauging.source import MonitoredSource
 from lakegauge.gauging.sql.measurer import sql_measurer
 from lakegauge.warehouses import Session, check_sql
 from lakegauge.warehouses.query import Query
 
 
-def script(setup: Setup, engine: EngineChoice) -> str:
+def script(source: MonitoredSource, engine: EngineChoice) -> str:
     """As SQL, with comments."""
-    if not takes_sql(setup, engine):
+    if not takes_sql(source, engine):
         return "-- Its rows are read, and measured outside any warehouse."
     parts = ["-- Checks"]
 
-    with sql_measurer(setup, lambda query: parts.append(_statement(query))) as measurer:
-        needs = monitor_needs(setup.monitor, measurer.schema)
-        measurer.answers([RowCount(), *needs])
-        parts += [statement for need in needs for statement in _own_statements(setup, need, measurer.session)]
-        if setup.bounds and (of_table := [need for need in needs if need.whole_table]):
-            replace(measurer, setup=replace(setup, bounds=())).answers(of_table)
+    with sql_measurer(source, lambda query: parts.append(_statement(query))) as measurer:
+        needs = source.needs(measurer.schema)
+        measurer.answers(asked_in_sql(source, needs))
+        parts += [statement for need in needs for statement in _own_statements(source, need, measurer.session)]
+        of_table = [need for need in needs if need.scope is Scope.TABLE and not has_own_query(source, need)]
+        if source.bounds and of_table:
+            replace(measurer, source=replace(source, bounds=())).answers(of_table)
         if engine == "warehouse":
             parts.append("-- The profile")
         elif measurer.session.warehouse.is_in_process:
@@ -35,13 +38,13 @@ def script(setup: Setup, engine: EngineChoice) -> str:
     return "\n\n".join(parts)
 
 
-def _own_statements(setup: Setup, need: Need[Any], session: Session) -> Iterator[str]:
+def _own_statements(source: MonitoredSource, need: Need[Any], session: Session) -> Iterator[str]:
     """Of the needs that the measurer leaves to queries of their own."""
     if isinstance(need, FailingRows):
-        rows = setup.rows(need, None if need.whole_table else setup.edges(0))
+        rows = filtered(source.reader if need.scope is Scope.TABLE else source.rows(0), need.filter)
         yield _statement(check_sql.over(rows.query(session), need.sql).count())
     if isinstance(need, Totals):
-        for totals in filter(None, (side.in_warehouse for side in setup.sides(need))):
+        for totals in filter(None, (side.in_warehouse for side in sides(source, need))):
             with totals.warehouse.connect(read_only=True) as its_session:
                 yield f"-- reconcile, in {totals.warehouse.name!r}\n{_statement(totals.query(its_session))}"
 

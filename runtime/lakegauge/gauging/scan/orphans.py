@@ -11,7 +11,8 @@ import pyarrow as pa
 from lakegauge.checks.needs import Orphans
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import DeadlineError, SourceError, SpecError
-from lakegauge.gauging.keys import Block, Spill, bucket_count, dealt
+from lakegauge.gauging.source import MonitoredSource, blaming_the_other
+from lakegauge.gauging.spill import Block, bucket_count, dealt
 from lakegauge.metrics import ColumnType, find_column
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import take_rows
@@ -19,57 +20,44 @@ from lakegauge.metrics.cells import plain, row_hashes
 from lakegauge.readers import Reader
 
 
-@contextmanager
-def blaming_the_other(*errors: type[Exception]) -> Iterator[None]:
-    try:
-        yield
-    except DeadlineError:
-        raise
-    except errors as error:
-        raise CannotTellError(f"the other source cannot be used. {str(error).rstrip('.')}") from None
-
-
 @dataclass
 class ParentKeys:
     """Keys are compared by hashes of 64 bits, which are the same for 5, 5.0 and 5.00."""
 
+    source: MonitoredSource
     need: Orphans
     schema: pa.Schema
-    parent: Reader
-    spill: Spill
 
     def orphans(self, blocks: Sequence[Block]) -> Iterator[pa.Table]:
         """The rows of these blocks that have a whole key, which the parent lacks."""
-        buckets, as_text = self._buckets
+        spill, (buckets, as_text) = self.source.spill, self._buckets
 
         def hashes(rows: pa.Table) -> Array:
             return _hashes(rows.select(self.need.key), as_text)
 
-        for number, children in dealt(self.spill, blocks, len(buckets), hashes).items():
-            known = [self.spill.read(block)[0].to_numpy() for block in buckets[number]]
+        for number, children in dealt(spill, blocks, len(buckets), hashes).items():
+            known = [spill.read(block)[0].to_numpy() for block in buckets[number]]
             keys = np.sort(np.concatenate([np.zeros(0, np.uint64), *known]))
-            for rows in map(self.spill.read, children):
+            for rows in map(spill.read, children):
                 is_known = _is_among(hashes(rows), keys)
                 yield take_rows(rows, np.flatnonzero(has_key(rows, self.need.key) & ~is_known))
 
     @cached_property
     def _buckets(self) -> tuple[list[list[Block]], list[bool]]:
         """Also says which parts of the key are text on one side, as a file's ids may be, and so on both."""
-        columns = self.need.parent.column
-        with (
-            blaming_the_other(SourceError, SpecError),
-            self.parent.select(columns, distinct=True).open() as scan,
-        ):
+        spill, columns = self.source.spill, self.need.parent.column
+        parent = self.source.other(self.need.parent).reader
+        with blaming_the_other(SourceError, SpecError), parent.select(columns, distinct=True).open() as scan:
             names = [find_column(name, scan.schema.names) for name in columns]
             sides = zip(map(self.schema.field, self.need.key), map(scan.schema.field, names), strict=True)
             as_text = [any(ColumnType.of(field.type).is_text for field in pair) for pair in sides]
             tables = (pa.table(batch).select(names) for batch in scan.batches())
             blocks = [
-                self.spill.write(pa.table({"key": _hashes(keys, as_text)[has_key(keys, names)]}))
+                spill.write(pa.table({"key": _hashes(keys, as_text)[has_key(keys, names)]}))
                 for keys in tables
             ]
         count = bucket_count(blocks)
-        buckets = dealt(self.spill, blocks, count, lambda keys: keys[0].to_numpy())
+        buckets = dealt(spill, blocks, count, lambda keys: keys[0].to_numpy())
         return [buckets.get(number, []) for number in range(count)], as_text
 
 

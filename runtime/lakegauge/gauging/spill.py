@@ -20,6 +20,7 @@ from lakegauge.metrics import ColumnType
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import grouped_rows
 from lakegauge.metrics.cells import cell_hashes, plain, row_hashes
+from lakegauge.readers import QueryReader
 
 BYTES_IN_MEMORY = 2**23
 _MOST_BUCKETS = 128
@@ -59,6 +60,13 @@ class Spill:
             sealed = self._file.read(block.size)
         return pa.ipc.open_stream(self._cipher.decrypt(block.offset.to_bytes(12), sealed, None)).read_all()
 
+    def reader(self, schema: pa.Schema, blocks: Sequence[Block]) -> QueryReader:
+        """These blocks, for queries in DuckDB's SQL."""
+        # A function that reads only warehouses has no DuckDB.
+        from lakegauge.gauging.local_sql import local_reader
+
+        return local_reader(schema, lambda: map(self.read, blocks))
+
     def close(self) -> None:
         if "_file" in vars(self):
             with _explaining_failure():
@@ -67,27 +75,6 @@ class Spill:
     @cached_property
     def _file(self) -> IO[bytes]:
         return tempfile.TemporaryFile()
-
-
-@dataclass(frozen=True)
-class SpillKeys:
-    """A fold whose state is the list of blocks that it wrote."""
-
-    key: tuple[str, ...]
-    spill: Spill
-
-    def __call__(self, batch: pa.Table) -> list[Block]:
-        keys = pa.table({str(place): _comparable(batch[name]) for place, name in enumerate(self.key)})
-        return [self.spill.write(keys)] if len(batch) else []
-
-
-@dataclass(frozen=True)
-class SpillRows:
-    columns: tuple[str, ...]
-    spill: Spill
-
-    def __call__(self, batch: pa.Table) -> list[Block]:
-        return [self.spill.write(batch.select(self.columns))] if len(batch) else []
 
 
 def count_repeats(spill: Spill, blocks: list[Block]) -> int:
@@ -118,20 +105,12 @@ def dealt(
     return buckets
 
 
-def _comparable(column: pa.ChunkedArray) -> pa.Array:
-    type = ColumnType.of(column.type)
-    if type.kind in ("float", "nested", "null"):
-        # Arrow groups floats by their bits, and nested values not at all. A float's hash is one to one.
-        return pa.array(cell_hashes(column))
-    return plain(column).cast(pa.binary()) if type.is_text else plain(column)  # large binary groups slowly
-
-
 @contextmanager
 def _explaining_failure() -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise LakegaugeError(
-            f"Cannot keep the keys for counting repeats in {tempfile.tempdir or 'a temporary folder'}: "
+            f"Cannot keep the keys or rows that a check compares in {tempfile.tempdir or 'a temporary folder'}: "
             f"{error.strerror}. Make room there, or set TMPDIR to another folder."
         ) from None

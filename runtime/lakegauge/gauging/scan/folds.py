@@ -14,19 +14,20 @@ from lakegauge.checks.measurements import Unanswered
 from lakegauge.checks.needs import BrokenCount, Condition, Predicate
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.engines.folding import Folded
-from lakegauge.gauging.conditions import FAILED
-from lakegauge.gauging.others import has_key
-from lakegauge.gauging.predicates import split_rows
+from lakegauge.gauging.samples import as_written, sample_of
+from lakegauge.gauging.scan.conditions import FAILED
+from lakegauge.gauging.scan.orphans import has_key
+from lakegauge.gauging.scan.predicates import split_rows
+from lakegauge.gauging.spill import Block, Spill
 from lakegauge.metrics import ColumnType, Fold, Profile, ProfileFold
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import Groups, grouped_rows, segments, take_rows
-from lakegauge.metrics.cells import plain, raw_values
+from lakegauge.metrics.cells import cell_hashes, plain, raw_values
 from lakegauge.metrics.folds import Map
 from lakegauge.readers.columns import as_bound, cells_of
 from lakegauge.warehouses.query import UNDATED
 
 _OUTSIDE = -2
-_LONGEST_CELL = 200
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,28 @@ class CountFailed:
 
 
 @dataclass(frozen=True)
-class WithKey:
-    key: tuple[str, ...]
-    fold: Fold
+class SpillRows:
+    """Its state is the list of blocks that it wrote."""
 
-    def __call__(self, batch: pa.Table) -> Any:
-        return self.fold(take_rows(batch, np.flatnonzero(has_key(batch, self.key))))
+    columns: tuple[str, ...]
+    spill: Spill
+    with_key: tuple[str, ...] = ()
+    """Rows with a null in any of these are left out."""
+
+    def __call__(self, batch: pa.Table) -> list[Block]:
+        rows = batch.select(self.columns)
+        rows = take_rows(rows, np.flatnonzero(has_key(rows, self.with_key))) if self.with_key else rows
+        return [self.spill.write(rows)] if len(rows) else []
+
+
+@dataclass(frozen=True)
+class SpillKeys:
+    key: tuple[str, ...]
+    spill: Spill
+
+    def __call__(self, batch: pa.Table) -> list[Block]:
+        keys = pa.table({str(place): _comparable(batch[name]) for place, name in enumerate(self.key)})
+        return [self.spill.write(keys)] if len(batch) else []
 
 
 @dataclass(frozen=True)
@@ -69,9 +86,7 @@ class CountBroken:
             meeting, broken = split_rows(self.predicate, batch)
         except CannotTellError as reason:
             return Unanswered(str(reason))
-        # The cell at fault comes first, so that it is seen however wide the table is.
-        names = sorted(self.shown, key=lambda name: name != self.predicate.column)
-        rows = (as_written(batch.slice(row, 1), names) for row in broken[: self.sample])
+        rows = (as_written(batch.slice(row, 1), self.shown) for row in broken[: self.sample])
         sample = tuple(each for row in rows for each in sample_of(row, 1))
         return BrokenCount(len(meeting) + len(broken), len(broken), sample, self.sample)
 
@@ -130,19 +145,9 @@ class PerWindow:
         return numbers
 
 
-def as_written(rows: pa.Table, names: Sequence[str]) -> pa.Table:
-    """These columns, with a text file's own cells where the rows have them."""
-    written = [cells_of(name) if cells_of(name) in rows.column_names else name for name in names]
-    return rows.select(written).rename_columns(names)
-
-
-def sample_of(rows: pa.Table, most: int) -> tuple[dict[str, str | None], ...]:
-    columns = list(zip(rows.column_names, rows.columns, strict=True))
-    return tuple({name: _cell_text(cells[n]) for name, cells in columns} for n in range(min(most, len(rows))))
-
-
-def _cell_text(cell: pa.Scalar) -> str | None:
-    try:
-        return str(cell)[:_LONGEST_CELL] if cell.is_valid else None
-    except (OverflowError, ValueError):  # a time past the year 9999, or text that is not UTF-8
-        return "(cannot be shown)"
+def _comparable(column: pa.ChunkedArray) -> pa.Array:
+    type = ColumnType.of(column.type)
+    if type.kind in ("float", "nested", "null"):
+        # Arrow groups floats by their bits, and nested values not at all. A float's hash is one to one.
+        return pa.array(cell_hashes(column))
+    return plain(column).cast(pa.binary()) if type.is_text else plain(column)  # large binary groups slowly
