@@ -15,9 +15,8 @@ import duckdb
 import psycopg
 
 import lakegauge
-from lakegauge.gauging.keys import Spill
-from lakegauge.gauging.measurer import Setup
-from lakegauge.gauging.measuring import answer_alone, monitor_needs
+from lakegauge.gauging import MonitoredSource
+from lakegauge.gauging.measuring import answer_alone
 from lakegauge.readers import QueryReader
 from lakegauge.spec import Monitor
 from lakegauge.warehouses.duckdb import DuckDb
@@ -108,8 +107,8 @@ def duckdb_seconds(rows, rounds):
     monitor = Monitor.model_validate({"checks": CHECKS})
 
     def declared():
-        setup = Setup(monitor, reader, Spill())
-        answer_alone(setup, monitor_needs(monitor, reader.schema()))
+        source = MonitoredSource(monitor, reader)
+        answer_alone(source, source.needs(reader.schema()))
 
     def by_hand():
         with duckdb.connect(path, read_only=True) as database:

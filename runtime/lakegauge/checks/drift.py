@@ -4,17 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lakegauge.checks import distances, wording
 from lakegauge.checks.distances import Floats, Mask
+from lakegauge.checks.estimates import position
 from lakegauge.checks.tails import chi_square_tail, kolmogorov_tail
 from lakegauge.metrics import Column
 from lakegauge.metrics.redaction import redacted
-
-Shift = tuple[bool, float, str]
-"""Whether a column has drifted, by how much, and that in words. `alpha` is the chance of a false alarm."""
 
 FALSE_ALARMS = 0.005
 """The chance of any alarm on a table that has not drifted. Its columns share it."""
@@ -29,6 +28,20 @@ _FEWEST_EXPECTED = 2
 _NEGLIGIBLE = 0.001
 _MARGIN = 0.01
 """With so few rows in a cell, the far tail of chi-square is only a rough guide."""
+_STRAGGLERS, _TAIL = 0.005, 0.1
+"""Shares of the baseline's rows at each end: those that may lie anywhere, and those that make its tail."""
+_ROUNDING = 0.06
+"""Redaction keeps two digits of an extreme, so the true one is within this share of it."""
+
+
+class Shift(NamedTuple):
+    """What a test found. Each is given `alpha`, the chance of a false alarm that it may take."""
+
+    has_drifted: bool
+    size: float
+    seen: str
+    change: str
+    """In words that hold no value from the data."""
 
 
 def drift_measures(now: Column, then: Column) -> dict[str, float]:
@@ -58,14 +71,40 @@ def ordered_shift(now: Column, then: Column, alpha: float) -> Shift:
     gap, certain_gap = _gaps(now, then)
     by_chance = math.sqrt(math.log(2 / alpha) / (2 * _pooled_size(now, then)))  # Dvoretzky-Kiefer-Wolfowitz
     drifted = gap >= REAL_GAP and certain_gap > by_chance
+    if not drifted and (far := _far_outside(now, then, alpha)):
+        return far
     was, median = (wording.shown(column.quantile(0.5)) for column in (then, _quotable(now, then)))
     medians = f"stayed at {was}" if was == median else f"went from {was} to {median}"
-    return drifted, gap, f"{wording.percent(gap)} of the rows shifted (KS), and the median {medians}"
+    moved = f"{wording.percent(gap)} of the rows"
+    seen = f"{moved} shifted (KS), and the median {medians}"
+    return Shift(drifted, gap, seen, f"{moved} drifted from the baseline")
+
+
+def _far_outside(now: Column, then: Column, alpha: float) -> Shift | None:
+    """Rows beyond an end of the baseline, by more than its tail is long, are tested as a new category is."""
+    totals, baseline = np.array([now.finite, then.finite], float), then.distribution()
+    for side, sign, extreme in (("below", -1, then.min), ("above", 1, then.max)):
+        end, start = distances.quantiles(
+            baseline, 0.5 + sign * (0.5 - np.array([_STRAGGLERS, _TAIL]))
+        ).tolist()
+        fence, last = end + (end - start), float(position(extreme))
+        found, usual = (
+            rows[sign * points > sign * fence].sum() for points, rows in (now.distribution(), baseline)
+        )
+        # A sketch may have moved rows across the fence, unless that is clear of the baseline's last value.
+        is_clear = sign * (fence - last) > _ROUNDING * abs(last) * then.is_rounded
+        counts = np.array(
+            [found - now.rank_error * now.finite, usual + then.rank_error * then.finite * (not is_clear)]
+        )
+        if counts[0] / totals[0] > counts[1] / totals[1] and _share_changed(counts, totals, alpha / 10):
+            change = f"{wording.percent(found / now.finite)} of the rows lie far {side} the baseline's values"
+            return Shift(True, float(found / now.finite), change, change)
+    return None
 
 
 def category_shift(now: Column, then: Column, alpha: float) -> Shift:
     """Each category is tested against the rest, which is sound however few rows it has, and all together."""
-    table = _Categories.of(now, then)
+    table, change = _Categories.of(now, then), "the shares of its values drifted from the baseline"
     moved = table.moved(alpha)
     shares = _shares(table.counts)[:, :-1]
     lumped = np.column_stack([shares[:, moved], (1 - shares[:, moved].sum(axis=1)).clip(0)])
@@ -73,13 +112,15 @@ def category_shift(now: Column, then: Column, alpha: float) -> Shift:
     if distance < REAL_DISTANCE:
         distance = max(distance, _diffuse_distance(table.keeping(table.errors.sum(axis=0) == 0), alpha))
     if not distance:
-        return False, 0.0, "no value's share changed by more than chance"
+        return Shift(False, 0.0, "no value's share changed by more than chance", change)
     most = int(np.argmax(np.abs(np.sqrt(shares[0]) - np.sqrt(shares[1])) * (moved if moved.any() else 1)))
     key = table.keys[most]
     spellings = (column.spell(key) for column in (_quotable(now, then), then))
     value = next((wording.shown(it) for it in spellings if it is not None), wording.RARE)
     share, was = map(wording.percent, shares[:, most])
-    return distance >= REAL_DISTANCE, distance, f"{value} went from {was} to {share} of the rows"
+    return Shift(
+        distance >= REAL_DISTANCE, distance, f"{value} went from {was} to {share} of the rows", change
+    )
 
 
 def _quotable(now: Column, then: Column) -> Column:
@@ -117,9 +158,14 @@ def _diffuse_distance(counts: Floats, alpha: float) -> float:
 def null_shift(now: Column, then: Column, alpha: float) -> Shift:
     nulls, totals = np.array([now.nulls, then.nulls], float), np.array([now.rows, then.rows], float)
     share, was = (nulls / totals).tolist()
-    distance = distances.jensen_shannon(np.array([share, 1 - share]), np.array([was, 1 - was]))
-    drifted = distance >= REAL_DISTANCE and _differs(nulls, totals, np.zeros(2), alpha)
-    return drifted, share, f"went from {wording.percent(was)} to {wording.percent(share)}"
+    seen = f"went from {wording.percent(was)} to {wording.percent(share)}"
+    return Shift(_share_changed(nulls, totals, alpha), share, seen, f"the share of nulls {seen}")
+
+
+def _share_changed(counts: Floats, totals: Floats, alpha: float) -> bool:
+    """Whether the change of one share is both real and significant."""
+    distance = distances.jensen_shannon(*_shares(np.column_stack([counts, totals - counts])))
+    return distance >= REAL_DISTANCE and _differs(counts, totals, np.zeros(2), alpha)
 
 
 def _differs(counts: Floats, totals: Floats, errors: Floats, alpha: float) -> bool:

@@ -89,7 +89,9 @@ def missing_figure(column: Column) -> CannotTellError:
     if column.sensitive:
         return CannotTellError("a sensitive column keeps only counts")
     if not column.finite:
-        return CannotTellError("the column has no values but NaNs and infinities" if column.count else NO_VALUES)
+        return CannotTellError(
+            "the column has no values but NaNs and infinities" if column.count else NO_VALUES
+        )
     if column.type.is_number:
         return CannotTellError("the figure is undefined for these values")
     return CannotTellError(f"a column of type {column.type.kind} has no such figure")

@@ -1,6 +1,6 @@
 """From the measurements of a load to its verdict. Nothing here reads or writes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 from zoneinfo import ZoneInfo

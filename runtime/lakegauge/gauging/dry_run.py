@@ -24,7 +24,9 @@ def script(source: MonitoredSource, engine: EngineChoice) -> str:
     with sql_measurer(source, lambda query: parts.append(_statement(query))) as measurer:
         needs = source.needs(measurer.schema)
         measurer.answers(asked_in_sql(source, needs))
-        parts += [statement for need in needs for statement in _own_statements(source, need, measurer.session)]
+        parts += [
+            statement for need in needs for statement in _own_statements(source, need, measurer.session)
+        ]
         of_table = [need for need in needs if need.scope is Scope.TABLE and not has_own_query(source, need)]
         if source.bounds and of_table:
             replace(measurer, source=replace(source, bounds=())).answers(of_table)

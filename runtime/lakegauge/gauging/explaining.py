@@ -82,7 +82,9 @@ class Explainer:
             return Explained(finding)
         if finding.check in _OF_VOLUME:
             then = None if finding.segment else self._last_good
-            return Explained(finding, causes=tuple(moved_segments(self.load, then, sensitive) if then else ()))
+            return Explained(
+                finding, causes=tuple(moved_segments(self.load, then, sensitive) if then else ())
+            )
         culprits = finding.culprits or Culprits(needs.RowCount(), is_sensitive=finding.column in sensitive)
         need, which = self._need_for(finding, culprits.need)
         if need is None:
@@ -117,7 +119,9 @@ class Explainer:
         """Learned limits and bounds on figures name no rows, so this picks the rows that moved them."""
         if isinstance(need, needs.BrokenRows | needs.Orphans | needs.FailingRows | needs.RepeatedKeys):
             return need, "at fault"
-        if need.scope is Scope.TABLE:  # the last good load is one window, and says nothing of the others' values
+        if (
+            need.scope is Scope.TABLE
+        ):  # the last good load is one window, and says nothing of the others' values
             return None, "at fault"
         picked: Need[Any] | None = None
         column, which = finding.column, "at fault"
@@ -164,7 +168,9 @@ class Explainer:
     def _read(self, reader: Reader) -> _Part:
         def read(scan: Scan, faults: Faults) -> _Part:
             scan = scan.with_cells([find_column(name, scan.schema.names) for name in written])
-            return _Part(reader, scan.schema, [self.source.spill.write(pa.table(it)) for it in scan.batches()])
+            return _Part(
+                reader, scan.schema, [self.source.spill.write(pa.table(it)) for it in scan.batches()]
+            )
 
         rules = (it for it in self.source.monitor.checks if it.matches or it.values_in or it.values_not_in)
         written = [it.column for it in rules if it.column and self.load.get(it.column)]
@@ -177,7 +183,9 @@ class Explainer:
         spill, chosen = self.source.spill, []
         for rows in map(spill.read, part.blocks):
             rows = take_rows(rows, split_rows(need.where, rows)[0]) if need.where else rows
-            pieces = [piece for raw, piece in segments(rows, need.by) if raw == segment] if need.by else [rows]
+            pieces = (
+                [piece for raw, piece in segments(rows, need.by) if raw == segment] if need.by else [rows]
+            )
             chosen += [spill.write(piece) for piece in pieces if len(piece)]
         return replace(part, blocks=chosen)
 
@@ -190,7 +198,9 @@ class Explainer:
             case needs.BrokenRows():
                 found = (take_rows(rows, split_rows(need.predicate, rows)[1]) for rows in tables)
             case needs.NullCount():
-                found = (take_rows(rows, np.flatnonzero(plain(rows[need.column]).is_null())) for rows in tables)
+                found = (
+                    take_rows(rows, np.flatnonzero(plain(rows[need.column]).is_null())) for rows in tables
+                )
             case needs.Orphans():
                 found = ParentKeys(source, need, part.schema).orphans(part.blocks) if part.blocks else ()
             case needs.FailingRows() if isinstance(part.reader, QueryReader):

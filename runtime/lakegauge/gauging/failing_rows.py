@@ -31,7 +31,9 @@ def spilled_parts(
     """The rows in parts that fit in memory, if the query compares only rows that share a key. Else in one."""
     grouping = _shared_columns(need.sql) if bucket_count(blocks) > 1 else set()
     # DuckDB takes some nested values for equal that Arrow tells apart, such as 30 days and a month.
-    key = [it.name for it in schema if it.name.casefold() in grouping and ColumnType.of(it.type).kind != "nested"]
+    key = [
+        it.name for it in schema if it.name.casefold() in grouping and ColumnType.of(it.type).kind != "nested"
+    ]
     has_twins = len({name.casefold() for name in schema.names}) < len(schema)
     count = bucket_count(blocks) if key and not has_twins else 1
     buckets = dealt(spill, blocks, count, lambda rows: row_hashes(rows.select(key)))
@@ -49,7 +51,9 @@ def count_failing(
                 broken = result.count()
                 shown = _showable(source, need, rows) if broken and len(found.sample) < need.sample else []
                 first = result.select(shown).derived(lambda query: query.first(need.sample))
-                found += BrokenCount(rows.count(), broken, sample_of(first.table(), need.sample) if shown else ())
+                found += BrokenCount(
+                    rows.count(), broken, sample_of(first.table(), need.sample) if shown else ()
+                )
     except CannotTellError as reason:
         return Unanswered(str(reason))
     return found
@@ -71,7 +75,9 @@ def _shared_columns(sql: str) -> set[str]:
     source = query.args.get("from_")
     if not (source and _has_only(query, *_PLAIN_CLAUSES) and _has_only(source.this, "this", "alias")):
         return set()
-    if len([*query.find_all(exp.Query, exp.Table)]) != 2 or any(it.columns for it in query.find_all(exp.TableAlias)):
+    if len([*query.find_all(exp.Query, exp.Table)]) != 2 or any(
+        it.columns for it in query.find_all(exp.TableAlias)
+    ):
         return set()
     keys = [window.args.get("partition_by") or [] for window in query.find_all(exp.Window)]
     if group := query.args.get("group"):
@@ -81,7 +87,9 @@ def _shared_columns(sql: str) -> set[str]:
         terms = query.expressions if group.args.get("all") else group.expressions
         keys.append([places.get(it.to_py(), it) if it.is_int else it for it in terms])
     renamed = {it.alias.casefold() for it in query.find_all(exp.Alias)}
-    names = [{it.name.casefold() for it in key if isinstance(it, exp.Column) and not it.table} for key in keys]
+    names = [
+        {it.name.casefold() for it in key if isinstance(it, exp.Column) and not it.table} for key in keys
+    ]
     return set.intersection(*names) - renamed if names else set()
 
 

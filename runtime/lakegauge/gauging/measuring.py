@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from lakegauge.checks.declared import parse_checks, refuse_unknown_columns
-from lakegauge.checks.measurements import Measurements, Unanswered
+from lakegauge.checks.measurements import Measurements
 from lakegauge.checks.needs import ColumnProfile, FailingRows, Figure, Need, RowCount, Scope, Totals
-from lakegauge.checks.verdict import CannotTellError
 from lakegauge.engines import EngineChoice
+from lakegauge.gauging.counting import Ranges
 from lakegauge.gauging.failing_rows import count_failing, filtered
 from lakegauge.gauging.reconciling import reconciled
 from lakegauge.gauging.scan.measurer import Measured, columns_for, conditions_of, scan_for, scan_with_profile
@@ -68,22 +68,25 @@ def measure_windows(
     engine: EngineChoice = None,
     *,
     others: Lookup = files_only,
+    strays: Ranges = (),
 ) -> WindowMeasurements:
     """`bounds` are the starts and ends of one or more windows, in order and on the clock of their zone."""
-    with MonitoredSource(monitor, reader, others, bounds) as source:
+    with MonitoredSource(monitor, reader, others, bounds, strays) as source:
         *windows, undated = _measure(source, source.needs, engine)
         whole, answers = replace(source, bounds=()), dict(undated.answers)
         answers |= answer_alone(whole, [need for need in answers if need.scope is Scope.TABLE], engine)
         with_strays = [need for need in answers if need.scope is Scope.WITH_STRAYS]
-        for strays in source.stray_rows() if with_strays else ():
-            for need, answer in answer_alone(replace(whole, reader=strays), with_strays, engine).items():
+        for rows in source.stray_rows():
+            for need, answer in answer_alone(replace(whole, reader=rows), with_strays, engine).items():
                 answers[need] += answer
     return WindowMeasurements(windows, replace(undated, answers=answers))
 
 
 def profile_in_sql(reader: QueryReader, sensitive: Sequence[str], by: str | None) -> Profile:
     checks = [{"drift": {}, "by": by}] if by else []  # Segments are what a drift check with `by` keeps.
-    with MonitoredSource(Monitor.model_validate({"sensitive": sensitive, "checks": checks}), reader) as source:
+    with MonitoredSource(
+        Monitor.model_validate({"sensitive": sensitive, "checks": checks}), reader
+    ) as source:
         return _measure(source, lambda schema: [], "warehouse")[0].profile
 
 

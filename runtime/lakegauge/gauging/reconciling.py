@@ -91,7 +91,9 @@ class Side:
         if window and self.bounds:
             reader = reader.within(window.column, self.bounds[0][0], self.bounds[-1][1], or_null=True)
         if self.where:
-            reader = filtered(reader if isinstance(reader, QueryReader) else _spilled(reader, spill), self.where)
+            reader = filtered(
+                reader if isinstance(reader, QueryReader) else _spilled(reader, spill), self.where
+            )
         wanted = (*(column for _, column in self.figures), window and window.column)
         return _spilled(reader.select([name for name in wanted if name]), spill)
 

@@ -24,7 +24,7 @@ def is_csv(path: Path) -> bool:
 
 
 def save_rows(path: Path, found: Sequence[tuple[str, Block]], spill: Spill) -> None:
-    """Each block comes with its finding's title. A query's own columns are null in the rows of other findings."""
+    """Each block comes with its finding's title. A query's own columns are null in all other rows."""
     types = {CHECK_COLUMN: pa.string()}
 
     def tables() -> Iterator[pa.Table]:

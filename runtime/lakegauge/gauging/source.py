@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any, Self
 
 import pyarrow as pa
@@ -13,7 +13,7 @@ from lakegauge.checks.measurements import Unanswered
 from lakegauge.checks.needs import Condition, Figure, Need
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import DeadlineError, LoginRefusedError, SourceError, WarehouseError
-from lakegauge.gauging.counting import count_rows
+from lakegauge.gauging.counting import Ranges
 from lakegauge.gauging.spill import Spill
 from lakegauge.metrics import ColumnType, Profile
 from lakegauge.readers import Lookup, OtherSource, QueryReader, Reader, files_only
@@ -26,10 +26,6 @@ Needs = list[Need[Any]]
 Answers = dict[Need[Any], dict[int, Any]]
 """For each need, its answer under the number of each window."""
 
-_FIRST_PLAUSIBLE = datetime(1971, 1, 1, tzinfo=UTC)
-"""A time of zero is in 1970, and other placeholders are earlier."""
-_FURTHEST_AHEAD = timedelta(days=366)
-
 
 @dataclass(frozen=True)
 class MonitoredSource:
@@ -40,6 +36,8 @@ class MonitoredSource:
     others: Lookup = files_only
     bounds: Sequence[Edges] = ()
     """The windows that are measured, in order. With none, all the rows are measured as one."""
+    strays: Ranges = ()
+    """Where there are dates that no window will have, such as 1900 or 9999."""
     spill: Spill = field(default_factory=Spill)
     _found: dict[Other, OtherSource] = field(default_factory=dict)
 
@@ -76,12 +74,12 @@ class MonitoredSource:
         return self.reader.within(self.time_column, self.bounds[0][0], self.bounds[-1][1], or_null=True)
 
     def stray_rows(self) -> list[Reader]:
-        """Those dated before 1971, and those over a year ahead, if there are any."""
-        first = min(_FIRST_PLAUSIBLE, self.bounds[0][0])
-        last = max(datetime.now(UTC), self.bounds[-1][1]) + _FURTHEST_AHEAD
-        ranges = [(None, first), (last, None)]
-        counts = zip(ranges, count_rows(self.reader, self.time_column, ranges), strict=True)
-        return [self.reader.within(self.time_column, *edges) for edges, rows in counts if rows]
+        """Those of each range of `strays`, unless a window that is measured lies in it after all."""
+        first, last = self.bounds[0][0], self.bounds[-1][1]
+        clear = [
+            (start, end) for start, end in self.strays if (end and end <= first) or (start and start >= last)
+        ]
+        return [self.reader.within(self.time_column, *edges) for edges in clear]
 
     def needs(self, schema: pa.Schema) -> Needs:
         """Of the monitor's checks, on a load with these columns."""

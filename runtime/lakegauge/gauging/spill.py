@@ -6,7 +6,6 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
 from typing import IO, NamedTuple
@@ -16,10 +15,9 @@ import pyarrow as pa
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from lakegauge.errors import LakegaugeError
-from lakegauge.metrics import ColumnType
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import grouped_rows
-from lakegauge.metrics.cells import cell_hashes, plain, row_hashes
+from lakegauge.metrics.cells import row_hashes
 from lakegauge.readers import QueryReader
 
 BYTES_IN_MEMORY = 2**23
@@ -111,6 +109,6 @@ def _explaining_failure() -> Iterator[None]:
         yield
     except OSError as error:
         raise LakegaugeError(
-            f"Cannot keep the keys or rows that a check compares in {tempfile.tempdir or 'a temporary folder'}: "
+            f"Cannot keep the rows that a check compares in {tempfile.tempdir or 'a temporary folder'}: "
             f"{error.strerror}. Make room there, or set TMPDIR to another folder."
         ) from None

@@ -1,6 +1,5 @@
 """Judge a window again, and find the rows behind each finding. Nothing is stored."""
 
-from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatch
@@ -10,11 +9,10 @@ from typing import Any
 from lakegauge.checks import Measurements, Status
 from lakegauge.checks.history import is_good
 from lakegauge.errors import SpecError
+from lakegauge.gauging import MonitoredSource
 from lakegauge.gauging.explaining import Explained, Explainer
-from lakegauge.gauging.keys import Spill
-from lakegauge.gauging.measurer import Setup
 from lakegauge.gauging.profiling import profile
-from lakegauge.gauging.saving import is_csv, save_rows
+from lakegauge.gauging.saving import is_csv
 from lakegauge.jobs.history import DatasetHistory
 from lakegauge.jobs.loop import Loop
 from lakegauge.jobs.runs import judge_for
@@ -68,15 +66,14 @@ def explain(loop: Loop, name: str, window: date | None, rows: Path | None) -> Ex
         earlier = source.reader.within(calendar.window.column, *calendar.bounds(good[-1].at))
         return profile(earlier, sensitive=monitor.sensitive, engine=source.engine)
 
-    with closing(Spill()) as spill:
-        setup = Setup(monitor, source.reader, spill, source.others)
-        explainer = Explainer(setup, stored.bounds(entry.at), is_newest, measured.profile, last_good)
-        findings = [explainer.explain(finding) for finding in judged.verdict.findings]
+    bounds = [calendar.bounds(entry.at)] if calendar else []
+    with MonitoredSource(monitor, source.reader, source.others, bounds, source.strays) as monitored:
+        explainer = Explainer(monitored, is_newest, measured.profile, last_good)
+        found = tuple(map(explainer.explain, judged.verdict.findings))
         if rows:
-            save_rows(rows, findings, spill)
+            explainer.save(rows)
     has_changed = fingerprint(measured, judge.key, entry) != entry.fingerprint
     notes = ("The rows have changed since they were judged. These findings are of the present ones.",)
-    found = tuple(replace(each, blocks=()) for each in findings)
     return Explanation(stored.label(entry), judged.verdict.status, found, notes if has_changed else ())
 
 

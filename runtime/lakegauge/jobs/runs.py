@@ -8,9 +8,8 @@ from functools import partial
 from lakegauge.checks import Measurements, Verdict
 from lakegauge.checks.discretion import storable
 from lakegauge.errors import LakegaugeError, SpecError
-from lakegauge.gauging.keys import Spill
-from lakegauge.gauging.measurer import Setup
-from lakegauge.gauging.sql.dry_run import script
+from lakegauge.gauging import MonitoredSource
+from lakegauge.gauging.dry_run import script
 from lakegauge.jobs.history import DatasetHistory, PastVerdict
 from lakegauge.jobs.job import Attempt, OvertakenError
 from lakegauge.jobs.loop import Loop
@@ -101,7 +100,7 @@ def dry_run(loop: Loop, name: str) -> str:
         return "-- It has no monitor with checks."
     source, calendar = DatasetSource(loop, name), Calendar.of(dataset)
     bounds = [calendar.bounds(calendar.start_of(loop.now()))] if calendar else []
-    return script(Setup(dataset.monitor, source.reader, Spill(), source.others, bounds), source.engine)
+    return script(MonitoredSource(dataset.monitor, source.reader, source.others, bounds), source.engine)
 
 
 class _Run:

@@ -7,7 +7,7 @@ from functools import partial
 from lakegauge.checks import Measurements
 from lakegauge.errors import SpecError
 from lakegauge.gauging import measure, measure_windows
-from lakegauge.gauging.counting import count_rows
+from lakegauge.gauging.counting import Ranges, count_rows
 from lakegauge.jobs.loop import Loop
 from lakegauge.readers import OtherSource, Reader, declared_reader
 from lakegauge.spec import InsightsMonitor, Monitor
@@ -53,10 +53,12 @@ class DatasetSource:
         assert dataset.monitor
         self.monitor, self.engine, self.future_rows = dataset.monitor, loop.spec.engine, 0
         self.reader, self.others = dataset_reader(loop, name), partial(other_source, loop)
+        self.strays: Ranges = ()
         if find_strays and isinstance(self.monitor, Monitor) and (calendar := Calendar.of(dataset)):
             _, present_end = calendar.bounds(calendar.start_of(loop.now()))
             fringes = Fringes(*count_rows(self.reader, calendar.window.column, Fringes.ranges(present_end)))
-            self.monitor = with_stray_check(self.monitor, fringes, present_end)
+            self.strays = fringes.strays(present_end)
+            self.monitor = with_stray_check(self.monitor, self.strays)
             self.future_rows = fringes.soon + fringes.later
 
     def measure(self) -> Measurements:
@@ -68,7 +70,9 @@ class DatasetSource:
         """Each window's measurements, and those of the rows with no time."""
         assert isinstance(self.monitor, Monitor)
         bounds = [calendar.bounds(start) for start in starts]
-        windows, undated = measure_windows(self.monitor, self.reader, bounds, self.engine, others=self.others)
+        windows, undated = measure_windows(
+            self.monitor, self.reader, bounds, self.engine, others=self.others, strays=self.strays
+        )
         return dict(zip(starts, windows, strict=True)), undated
 
     def count_windows(self, calendar: Calendar, starts: Sequence[datetime]) -> dict[datetime, int]:

@@ -1,5 +1,6 @@
 """Rows whose dates lie so far from the table's others that no run would ever judge their window."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -29,20 +30,26 @@ class Fringes(NamedTuple):
             (present_end + _SOON, None),
         ]
 
+    def strays(self, present_end: datetime) -> list[tuple[datetime | None, datetime | None]]:
+        """The ranges that hold stray dates: none, those before a time, those from a time on, or both.
 
-def with_stray_check(monitor: Monitor, fringes: Fringes, present_end: datetime) -> Monitor:
+        Dates are stray only beyond a gap, since a table of bookings or old records has such dates by right.
+        """
+        early = [(None, _AFTER_PLACEHOLDERS + _SOON)] if self.before_1971 and not self.next_decade else []
+        late = [(present_end + _SOON / 2, None)] if self.later and not self.soon else []
+        return [*early, *late]
+
+
+def with_stray_check(monitor: Monitor, strays: Sequence[tuple[datetime | None, datetime | None]]) -> Monitor:
     """The monitor, with a check that warns of stray dates if the table has any.
 
-    Dates are stray only beyond a gap, since a table of bookings or of old records has such dates by right.
     A monitor with its own `between` on the window's column has already said which dates are right.
     """
     assert monitor.window
     column = monitor.window.column
-    low = _AFTER_PLACEHOLDERS + _SOON if fringes.before_1971 and not fringes.next_decade else None
-    high = present_end + _SOON / 2 if fringes.later and not fringes.soon else None
     declared = {entry.column.casefold() for entry in monitor.checks if entry.between and entry.column}
-    if not (low or high) or column.casefold() in declared:
+    if not strays or column.casefold() in declared:
         return monitor
-    limits = [low and low.date(), high and high.date()]
+    limits = [edge and edge.date() for edge in (strays[0][1], strays[-1][0])]
     check = {"name": "stray dates", "column": column, "between": limits, "severity": "warning"}
     return monitor.model_copy(update={"checks": (*monitor.checks, CheckEntry.model_validate(check))})

@@ -149,6 +149,36 @@ def test_one_outlier_neither_hides_nor_invents_a_shift(limits, shift, status):
     assert drift(before, after, **limits).status == drift(after, before, **limits).status == status
 
 
+@pytest.mark.parametrize("redacted", [False, True])
+@pytest.mark.parametrize(("rows", "known"), [(400, 0), (20_000, 5)])
+@pytest.mark.parametrize(("factor", "side"), [(-1, "below"), (1_000, "above")])
+def test_a_few_rows_far_outside_the_baseline_are_drift(factor, side, rows, known, redacted):
+    before, after = np.random.default_rng(0).lognormal(4, 0.4, (2, rows)).round(2)
+    before[:known] *= factor  # A few such values in the baseline excuse no crowd of them.
+    baseline = profile_of(x=before).redacted() if redacted else profile_of(x=before)
+    assert lakegauge.check(profile_of(x=after), baseline=baseline).status == "passed"
+    after[: rows * 8 // 100] *= factor
+
+    [found] = lakegauge.check(profile_of(x=after), baseline=baseline).findings
+
+    assert found.measures["ks"] < 0.1
+    assert found.value == pytest.approx(0.08, abs=0.002)
+    assert found.seen.endswith(f"% of the rows lie far {side} the baseline's values")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (np.arange(5_000), np.arange(5_000) + 250),
+        (np.arange(25), [*range(23), -50, -50]),
+        (np.arange(5_000), [*range(4_980), *[-5_000] * 20]),
+    ],
+    ids=["just outside", "may be chance", "too few to matter"],
+)
+def test_other_rows_outside_the_baseline_are_no_drift(before, after):
+    assert drift(before, after).status == "passed"
+
+
 def test_another_type_is_drift():
     assert drift([1, 2], ["1", "x"]).seen == "the type went from integer to string"
     assert drift([1, 2], [1.0, 2.0]).status == "passed"

@@ -1,6 +1,6 @@
 """What any measurer must answer. The expected values are worked out by hand."""
 
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pyarrow as pa
@@ -8,10 +8,8 @@ import pytest
 
 import lakegauge
 from lakegauge.checks import needs
-from lakegauge.checks.verdict import CannotTellError
-from lakegauge.gauging.conditions import with_conditions
-from lakegauge.gauging.keys import Spill
-from lakegauge.gauging.measurer import Measurer, Setup
+from lakegauge.gauging import MonitoredSource
+from lakegauge.gauging.measuring import answer_alone
 from lakegauge.readers import Reader, Scan
 from lakegauge.spec import Monitor
 
@@ -27,12 +25,8 @@ class InPieces(Reader):
 
 
 def answer(need):
-    def read(scan, faults):
-        measurer = Measurer(Setup(Monitor(), InPieces(), spill), scan, [need], faults)
-        return measurer.measurements(measurer.states("native"))[need]
-
-    with closing(Spill()) as spill:
-        return with_conditions(InPieces(), need.conditions, read)
+    with MonitoredSource(Monitor(), InPieces()) as source:
+        return answer_alone(source, [need])[need]
 
 
 @pytest.mark.parametrize(
@@ -53,8 +47,7 @@ def test_a_need_is_answered_whole_and_with_a_filter_and_a_grouping(need, read, w
 
 
 def test_a_filter_that_does_not_fit_its_column_leaves_the_need_unanswered():
-    with pytest.raises(CannotTellError, match="its SQL failed"):
-        answer(needs.RowCount(where=needs.Condition.of("shop + 1 > 0")))
+    assert "its SQL failed" in answer(needs.RowCount(where=needs.Condition.of("shop + 1 > 0"))).reason
 
 
 def test_a_readers_notes_reach_the_verdict():

@@ -3,6 +3,7 @@
 from datetime import date, datetime
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -10,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lakegauge
-from lakegauge.gauging import keys
+from lakegauge.gauging import local_sql
 from lakegauge.readers import OtherSource, open_reader
 from lakegauge.reports import junit
 from lakegauge.spec import Monitor
@@ -130,7 +131,7 @@ def test_keys_are_compared_by_value_whatever_their_types(children, parents):
 
 
 def test_a_parent_that_does_not_fit_in_memory(monkeypatch, tmp_path):
-    monkeypatch.setattr(keys, "BYTES_IN_MEMORY", 2**14)
+    monkeypatch.setattr("lakegauge.gauging.spill.BYTES_IN_MEMORY", 2**14)
     random = np.random.default_rng(0)
     children, parents = random.integers(0, 30_000, (2, 20_000))
     pq.write_table(pa.table({"id": parents}), tmp_path / "parents.parquet")
@@ -139,6 +140,44 @@ def test_a_parent_that_does_not_fit_in_memory(monkeypatch, tmp_path):
         lakegauge.check(pa.table({"k": children}), [check]).findings[0].rows
         == np.isin(children, parents, invert=True).sum()
     )
+
+
+@pytest.mark.parametrize(
+    ("query", "is_split"),
+    [
+        ("select k from {source} where x > 0 group by K, y having count(*) > 1", True),
+        ("select k, max(x) as most from {source} t group by 1 having min(x) < 3 order by 2", True),
+        ("select y, k, count(*) from {source} group by all having count(*) > 1", True),
+        ("select * from {source} qualify count(*) over (partition by y, k) > 1", True),
+        ("select k from {source} group by k having count(*) > (select avg(x) from {source})", False),
+        ("select k from {source} group by k qualify rank() over (order by k) < 9", False),
+        ("select k from {source} group by rollup (k) having count(*) > 5", False),
+        ("select k from {source} group by k limit 7", False),
+        ("select distinct count(*) from {source} group by k", False),
+        ("select k % 9 as k from {source} group by 1", False),
+        ("select k from {source} t(x, k, y) group by k", False),
+        ("select a.k from {source} a join {source} b on a.k = b.x group by a.k", False),
+        ("select count(*) from {source}", False),
+    ],
+)
+def test_a_query_that_groups_a_file_gets_its_rows_part_by_part_where_that_is_the_same(
+    monkeypatch, query, is_split
+):
+    random, sizes, reader = np.random.default_rng(0), [], local_sql.local_reader
+    keys = pa.array(random.integers(0, 900, 2_000), mask=random.random(2_000) < 0.01)
+    table = pa.table({"k": keys, "x": random.integers(0, 5, 2_000), "y": random.integers(0, 3, 2_000)})
+
+    def counting_reader(schema, tables):
+        sizes.append(sum(map(len, tables())))
+        return reader(schema, tables)
+
+    monkeypatch.setattr("lakegauge.gauging.spill.BYTES_IN_MEMORY", 2**14)
+    monkeypatch.setattr(local_sql, "local_reader", counting_reader)
+    found = first(table, {"failing_rows": query, "sample": 2})
+
+    expected = len(duckdb.connect().register("rows", table).sql(query.format(source="rows")).fetchall())
+    assert (found.rows, len(found.sample)) == (expected, min(expected, 2))
+    assert (sum(sizes), max(sizes) < 1_000) == (2_000, is_split)
 
 
 def test_reconcile_cuts_both_sides_by_the_local_day_and_names_the_days_that_differ():

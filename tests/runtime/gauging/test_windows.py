@@ -168,3 +168,20 @@ def test_days_are_read_in_any_spelling():
     for wrong in ({"days": ["mo"]}, {"days": []}, {"days": ["mon"], "grain": "week"}):
         with pytest.raises(ValueError, match="days"):
             monitor(**wrong)
+
+
+def test_rows_with_no_time_help_no_window_to_its_minimum():
+    found = verdict(
+        {"unique": "shop", "allow": 0.9}, {"rows": {"min": 4}}, {"column": "ts", "nulls": {"max": 2}}
+    )
+    assert [(each.title, each.seen) for each in found.findings] == [("rows", "3")]
+
+
+@pytest.mark.parametrize("window", [1, 2], ids=["empty", "full"])
+def test_to_allow_no_row_that_meets_a_condition_is_a_rule_on_each_row(window):
+    checks = {"rows": {"max": 0}, "where": "id < 0"}, {"rows": {"max": 0}, "where": "ts < '2024-03-02'"}
+    found = verdict(*checks, {"column": "ts", "nulls": {"max": 2}}, window=window, if_empty="passed")
+    assert [(each.segment, each.seen) for each in found.findings] == [
+        ("id < 0", "1"),
+        ("ts < '2024-03-02'", "1"),
+    ]

@@ -159,3 +159,47 @@ def test_faults_and_losses_at_random_are_given_no_cause():
     for size in [1, 2, 3, 5, 8, 13, 33, 100, 600, 1500] * 8:
         some = lakegauge.profile(table.take(random.choice(2000, size, replace=False)))
         assert common_traits(some, whole) == moved_segments(some, whole) == []
+
+
+def declare_orders(project, form, rows, checks):
+    pq.write_table(rows, project.folder / "orders.parquet")
+    project.sql("CREATE TABLE orders AS FROM new_rows", rows)
+    source = {"path": "orders.parquet"} if form == "files" else {"warehouse": "lake", "table": "orders"}
+    datasets = {"orders": {"monitor": {"source": source, "window": {"column": "day"}, "checks": checks}}}
+    lake = {"kind": "duckdb", "path": "lake.duckdb"}
+    project.spec.write_text(yaml.safe_dump({"warehouses": {"lake": lake}, "datasets": datasets}))
+
+
+@pytest.mark.parametrize("form", ["files", "warehouse"])
+def test_a_key_twice_among_rows_with_no_time_is_explained(project, form):
+    days = np.array(["2013-02-01"] * 3 + ["NaT"] * 3, "datetime64[D]")
+    declare_orders(project, form, pa.table({"day": days, "id": [1, 2, 2, 1, 7, 7]}), [{"unique": "id"}])
+    assert project.after(1).run("orders").findings[0].rows == 2
+
+    repeats, undated = project.after(1).explain("orders").findings
+
+    assert (repeats.rows, [row["id"] for row in repeats.sample]) == (2, ["2", "2", "7", "7"])
+    assert (undated.finding.title, undated.rows) == ("day nulls", 3)
+
+
+@pytest.mark.parametrize("form", ["files", "warehouse"])
+def test_a_rule_on_the_date_and_another_column_sees_stray_rows_and_no_old_window(project, form):
+    orders = {
+        "1900-01-01": "2013-02-01",
+        "2012-06-01": "2012-05-01",  # at fault, but in a window of its own
+        "2013-02-01": "2013-02-02",
+        "9999-01-01": "2013-02-02",
+    }
+    days, shipped = (np.array(list(each), "datetime64[D]") for each in (orders, orders.values()))
+    checks = [
+        {"holds": "shipped between day and day + 90"},
+        {"failing_rows": "select * from {source} where shipped < day"},
+        {"rows": {"max": 0}, "where": "shipped > day + 90"},
+    ]
+    declare_orders(project, form, pa.table({"day": days, "shipped": shipped}), checks)
+
+    failed = [each for each in project.after(1).run("orders").findings if each.status == "failed"]
+
+    assert [each.seen for each in failed] == ["broken by 2 of 3 rows (66.7%)", "its query gives 1 row", "1"]
+    holds, query, *_ = project.after(1).explain("orders").findings
+    assert [row["day"] for row in (*holds.sample, *query.sample)] == ["1900-01-01", *["9999-01-01"] * 2]

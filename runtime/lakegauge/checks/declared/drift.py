@@ -73,17 +73,9 @@ class NoDrift(Check[DriftLimits]):
             yield self.undecided("the baseline has no rows of this column")
             return
         if not self.limits and (now.nulls or then.nulls):
-            drifted, share, seen = drift.null_shift(now, then, alpha)
             usual = f"about {wording.percent(then.nulls / then.rows)}, as in the baseline"
-            yield self.decided(
-                not drifted,
-                seen,
-                check="null_share drift",
-                expected=usual,
-                value=share,
-                rows=now.nulls,
-                change=f"the share of nulls {seen}",
-            )
+            shift = drift.null_shift(now, then, alpha)
+            yield self._of_shift(shift, check="null_share drift", expected=usual, rows=now.nulls)
         if not self.entry.column and not self._is_compared_unasked(name, now, then):
             return
         if obstacle := _obstacle(now, then):
@@ -96,13 +88,8 @@ class NoDrift(Check[DriftLimits]):
     def _compare_values(self, now: Column, then: Column, alpha: float) -> Iterator[Finding]:
         found = drift.drift_measures(now, then)
         if not self.limits:
-            shift = drift.ordered_shift if now.type.is_ordered else drift.category_shift
-            drifted, size, seen = shift(now, then, alpha)
-            moved = (
-                f"{wording.percent(size)} of the rows" if now.type.is_ordered else "the shares of its values"
-            )
-            change = f"{moved} drifted from the baseline"
-            yield self.decided(not drifted, seen, value=size, measures=found, change=change)
+            test = drift.ordered_shift if now.type.is_ordered else drift.category_shift
+            yield self._of_shift(test(now, then, alpha), measures=found)
         for measure, limit in self.limits.items():
             about = {"check": f"drift {measure}", "expected": f"at most {limit:g}"}
             if (value := found.get(measure)) is None:
@@ -110,6 +97,11 @@ class NoDrift(Check[DriftLimits]):
             else:
                 seen = wording.number(value) if value <= limit else wording.outside(value, Bounds(max=limit))
                 yield self.decided(value <= limit, seen, value=value, measures=found, **about)
+
+    def _of_shift(self, shift: drift.Shift, **details: Any) -> Finding:
+        return self.decided(
+            not shift.has_drifted, shift.seen, value=shift.size, change=shift.change, **details
+        )
 
     def _is_compared_unasked(self, name: str, now: Column, then: Column) -> bool:
         """Times and serial ids change with every load, so they are compared only when a check names them."""

@@ -65,9 +65,7 @@ class Rule(Check[Declared]):
     def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:
         [count] = (measurements[need] for need in self.needs(measurements.schema))
         if not (count.examined or self.entry.where or self.entry.optional):
-            raise CannotTellError(
-                NO_VALUES if self.entry.column else "it is null in every row"
-            )
+            raise CannotTellError(NO_VALUES if self.entry.column else "it is null in every row")
         seen = f"broken by {count.broken:,} of {wording.counted(count.examined, self.counts)}"
         share = count.broken / max(count.examined, 1)
         yield self.tallied(

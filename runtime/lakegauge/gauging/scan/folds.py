@@ -24,7 +24,7 @@ from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import Groups, grouped_rows, segments, take_rows
 from lakegauge.metrics.cells import cell_hashes, plain, raw_values
 from lakegauge.metrics.folds import Map
-from lakegauge.readers.columns import as_bound, cells_of
+from lakegauge.readers.columns import as_bound
 from lakegauge.warehouses.query import UNDATED
 
 _OUTSIDE = -2

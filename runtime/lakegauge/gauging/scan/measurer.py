@@ -149,7 +149,9 @@ class _Measurer:
     def _answer(self, need: Need[Any], state: Any) -> Any:
         match need, state:
             case _, Groups():
-                return replace(state, states={raw: self._answer(need, it) for raw, it in state.states.items()})
+                return replace(
+                    state, states={raw: self._answer(need, it) for raw, it in state.states.items()}
+                )
             case needs.OfColumn(), _:
                 return read_answer(need, self._source.withheld(state), self._scan.schema)
             case needs.RepeatedKeys(), _:
@@ -158,7 +160,9 @@ class _Measurer:
                 return self._orphans(orphans, state)
             case needs.FailingRows() as failing, _:
                 schema = pa.schema(map(self._scan.schema.field, self._own))
-                return count_failing(self._source, failing, spilled_parts(failing, schema, self._spill, state))
+                return count_failing(
+                    self._source, failing, spilled_parts(failing, schema, self._spill, state)
+                )
         return state
 
     def _orphans(self, need: needs.Orphans, blocks: list[Block]) -> BrokenCount | Unanswered:

@@ -1,7 +1,6 @@
 """The keys of another source, which may be anywhere, and the rows that refer to none of them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,14 +9,13 @@ import pyarrow as pa
 
 from lakegauge.checks.needs import Orphans
 from lakegauge.checks.verdict import CannotTellError
-from lakegauge.errors import DeadlineError, SourceError, SpecError
+from lakegauge.errors import SourceError, SpecError
 from lakegauge.gauging.source import MonitoredSource, blaming_the_other
 from lakegauge.gauging.spill import Block, bucket_count, dealt
 from lakegauge.metrics import ColumnType, find_column
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import take_rows
 from lakegauge.metrics.cells import plain, row_hashes
-from lakegauge.readers import Reader
 
 
 @dataclass

@@ -18,7 +18,7 @@ from lakegauge.errors import SourceError, SpecError, WarehouseError
 from lakegauge.gauging.source import Answers, MonitoredSource, blaming_the_sql, read_answer
 from lakegauge.gauging.sql.columns import profile_column
 from lakegauge.gauging.sql.counts import count_repeats, count_rows, samples, with_parents
-from lakegauge.gauging.sql.predicates import EVERY_ROW, NO_ROW, SqlRule, RuleWriter
+from lakegauge.gauging.sql.predicates import EVERY_ROW, NO_ROW, RuleWriter, SqlRule
 from lakegauge.gauging.sql.rows import Group, NotInSqlError, Rows, source_columns
 from lakegauge.metrics import Column, Profile, ProfileFold, find_column
 from lakegauge.metrics.categories import Groups
@@ -42,7 +42,9 @@ class _CancelledError(SourceError):
 
 
 @contextmanager
-def sql_measurer(source: MonitoredSource, show: Callable[[Query], object] | None = None) -> Iterator["SqlMeasurer"]:
+def sql_measurer(
+    source: MonitoredSource, show: Callable[[Query], object] | None = None
+) -> Iterator["SqlMeasurer"]:
     """One session measures it all. With `show`, each statement is given to that and is not run."""
     assert isinstance(source.reader, QueryReader)
     with source.reader.warehouse.connect(read_only=True) as session:
@@ -74,7 +76,7 @@ class SqlMeasurer:
         return {need: it for sharing in statements.values() for need, it in self._attempt(sharing).items()}
 
     def profiles(self) -> dict[int, Profile]:
-        """Each window's, less the columns that cannot be measured here. There are none if it takes all rows."""
+        """Each window's, less the columns that cannot be measured here. None at all if it takes whole rows."""
         by = self.source.drift_by(self.schema.names)
         try:
             with self._recovering():
@@ -187,7 +189,9 @@ class SqlMeasurer:
         """Each of a column's figures is read from the same statement."""
         if (key := (name, by, where)) not in self._columns:
             rows = self._segmented(by, where)
-            self._columns[key] = dict(profile_column(rows, name, sensitive=bool(self.source.sensitive([name]))))
+            self._columns[key] = dict(
+                profile_column(rows, name, sensitive=bool(self.source.sensitive([name])))
+            )
         return self._columns[key]
 
     def _with_parents(self, need: needs.Orphans) -> tuple[Rows, SqlRule]:

@@ -9,13 +9,14 @@ import pyarrow as pa
 import pytest
 
 import lakegauge
-from lakegauge.gauging import keys
+from lakegauge.gauging.scan.folds import SpillKeys
+from lakegauge.gauging.spill import Spill, count_repeats
 
 
 def test_spilled_keys_have_no_file_name_to_outlive_the_process_and_are_not_in_clear(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     table = pa.table({"email": ["someone@corp.example"]})
-    with closing(keys.Spill()) as spill:
+    with closing(Spill()) as spill:
         block = spill.write(table)
         [handle] = [fd for fd in Path("/proc/self/fd").iterdir() if fd.resolve().parent == tmp_path]
         on_disk = handle.read_bytes()
@@ -25,12 +26,12 @@ def test_spilled_keys_have_no_file_name_to_outlive_the_process_and_are_not_in_cl
 
 
 def test_keys_too_many_for_memory_are_counted_bucket_by_bucket(monkeypatch):
-    monkeypatch.setattr(keys, "BYTES_IN_MEMORY", 2**14)
+    monkeypatch.setattr("lakegauge.gauging.spill.BYTES_IN_MEMORY", 2**14)
     ids = np.random.default_rng(0).integers(0, 30_000, 20_000)
     table = pa.table({"id": ids, "text": ids.astype(str)})
-    with closing(keys.Spill()) as spill:
-        fold = keys.SpillKeys(("id", "text"), spill)
-        assert keys.count_repeats(spill, fold(table[:7_000]) + fold(table[7_000:])) == 20_000 - len(set(ids))
+    with closing(Spill()) as spill:
+        fold = SpillKeys(("id", "text"), spill)
+        assert count_repeats(spill, fold(table[:7_000]) + fold(table[7_000:])) == 20_000 - len(set(ids))
 
 
 @contextmanager
