@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -81,25 +81,30 @@ def ordered_shift(now: Column, then: Column, alpha: float) -> Shift:
 
 
 def _far_outside(now: Column, then: Column, alpha: float) -> Shift | None:
-    """Rows beyond an end of the baseline, by more than its tail is long, are tested as a new category is."""
-    totals, baseline = np.array([now.finite, then.finite], float), then.distribution()
-    for side, sign, extreme in (("below", -1, then.min), ("above", 1, then.max)):
-        end, start = distances.quantiles(
-            baseline, 0.5 + sign * (0.5 - np.array([_STRAGGLERS, _TAIL]))
-        ).tolist()
-        fence, last = end + (end - start), float(position(extreme))
-        found, usual = (
-            rows[sign * points > sign * fence].sum() for points, rows in (now.distribution(), baseline)
-        )
-        # A sketch may have moved rows across the fence, unless that is clear of the baseline's last value.
-        is_clear = sign * (fence - last) > _ROUNDING * abs(last) * then.is_rounded
-        counts = np.array(
-            [found - now.rank_error * now.finite, usual + then.rank_error * then.finite * (not is_clear)]
-        )
-        if counts[0] / totals[0] > counts[1] / totals[1] and _share_changed(counts, totals, alpha / 10):
-            change = f"{wording.percent(found / now.finite)} of the rows lie far {side} the baseline's values"
-            return Shift(True, float(found / now.finite), change, change)
+    """The rows beyond each fence are tested as a new category is. The fences take a small part of `alpha`."""
+    totals, samples = np.array([now.finite, then.finite], float), (now.distribution(), then.distribution())
+    for sign, fence, doubt in _fences(then):
+        beyond = np.array([rows[sign * points > sign * fence].sum() for points, rows in samples]) / totals
+        least, usual = beyond[0] - now.rank_error, beyond[1] + doubt
+        if least > usual and _share_changed(totals * [least, usual], totals, alpha / 10):
+            side = "below" if sign < 0 else "above"
+            change = f"{wording.percent(beyond[0])} of the rows lie far {side} the baseline's values"
+            return Shift(True, float(beyond[0]), change, change)
     return None
+
+
+def _fences(baseline: Column) -> Iterator[tuple[int, float, float]]:
+    """Points as far beyond an end as its tail is long. The end is taken without its stragglers, then with.
+
+    Each comes with its side, and with the share of the baseline that a sketch may have moved across it.
+    """
+    for sign, extreme in ((-1, baseline.min), (1, baseline.max)):
+        shares = [_STRAGGLERS, _TAIL] if sign < 0 else [1 - _STRAGGLERS, 1 - _TAIL]
+        end, start = distances.quantiles(baseline.distribution(), shares).tolist()
+        yield sign, end + (end - start), baseline.rank_error
+        end = float(position(extreme))
+        end += sign * _ROUNDING * abs(end) if baseline.is_rounded else 0
+        yield sign, end + (end - start), 0
 
 
 def category_shift(now: Column, then: Column, alpha: float) -> Shift:

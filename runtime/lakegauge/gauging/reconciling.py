@@ -89,7 +89,7 @@ class Side:
     def _spilled_columns(self, spill: Spill) -> QueryReader:
         reader, window = self.reader, self.window
         if window and self.bounds:
-            reader = reader.within(window.column, self.bounds[0][0], self.bounds[-1][1], or_null=True)
+            reader = reader.within_any(window.column, self.bounds, or_null=True)
         if self.where:
             reader = filtered(
                 reader if isinstance(reader, QueryReader) else _spilled(reader, spill), self.where

@@ -16,7 +16,7 @@ from lakegauge.errors import DeadlineError, LoginRefusedError, SourceError, Ware
 from lakegauge.gauging.counting import Ranges
 from lakegauge.gauging.spill import Spill
 from lakegauge.metrics import ColumnType, Profile
-from lakegauge.readers import Lookup, OtherSource, QueryReader, Reader, files_only
+from lakegauge.readers import Lookup, OtherSource, Reader, files_only
 from lakegauge.spec import Monitor
 from lakegauge.spec.checks import Other
 from lakegauge.warehouses.query import UNDATED
@@ -66,12 +66,10 @@ class MonitoredSource:
         return self.reader.within(self.time_column, start, start if is_undated else end, or_null=is_undated)
 
     def numbered_rows(self) -> Reader:
-        """Those that have any of the `numbers`. A file also gives the rows between two windows."""
+        """Those that have any of the `numbers`."""
         if not self.bounds:
             return self.reader
-        if isinstance(self.reader, QueryReader):
-            return self.reader.within_any(self.time_column, self.bounds, or_null=True)
-        return self.reader.within(self.time_column, self.bounds[0][0], self.bounds[-1][1], or_null=True)
+        return self.reader.within_any(self.time_column, self.bounds, or_null=True)
 
     def stray_rows(self) -> list[Reader]:
         """Those of each range of `strays`, unless a window that is measured lies in it after all."""

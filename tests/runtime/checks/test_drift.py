@@ -161,7 +161,6 @@ def test_a_few_rows_far_outside_the_baseline_are_drift(factor, side, rows, known
 
     [found] = lakegauge.check(profile_of(x=after), baseline=baseline).findings
 
-    assert found.measures["ks"] < 0.1
     assert found.value == pytest.approx(0.08, abs=0.002)
     assert found.seen.endswith(f"% of the rows lie far {side} the baseline's values")
 

@@ -76,7 +76,7 @@ class SqlMeasurer:
         return {need: it for sharing in statements.values() for need, it in self._attempt(sharing).items()}
 
     def profiles(self) -> dict[int, Profile]:
-        """Each window's, less the columns that cannot be measured here. None at all if it takes whole rows."""
+        """Each window's, less the columns that cannot be measured here. Empty if it takes whole rows."""
         by = self.source.drift_by(self.schema.names)
         try:
             with self._recovering():
