@@ -14,7 +14,7 @@ from lakegauge.cloud.aws import AwsKeys
 from lakegauge.warehouses.adw.session import ORACLE
 from lakegauge_sandbox.adw import AdwStandIn, OracleError, OracleSession, SessionState
 from lakegauge_sandbox.aws import AccessDeniedError, AwsStandIn
-from lakegauge_sandbox.aws.visitor import Visitor, file_contents
+from lakegauge_sandbox.aws.bucket_access import BucketAccess, file_contents
 
 PRINCIPAL = "arn:aws:iam::321098765432:user/adw-sandbox"
 EXTERNAL_ID = "ocid1.autonomousdatabase.oc1..sandbox"
@@ -79,7 +79,7 @@ class DbmsCloud:
         if parquet and any("RR" in session.settings.get(name, "DD-MON-RR") for name in _DATE_FORMATS):
             raise OracleError(20000, "A Parquet export takes no NLS format with RR")
         rows = session.query(query)
-        with self._visiting(session, credential_name, file_uri_list) as (s3, prefix):
+        with self._accessing(session, credential_name, file_uri_list) as (s3, prefix):
             for number, content in enumerate(file_contents(rows, most_bytes, parquet=parquet), start=1):
                 s3.write(f"{prefix}_{number}_20130205T000000Z.{'parquet' if parquet else 'csv.gz'}", content)
 
@@ -98,7 +98,7 @@ class DbmsCloud:
             raise OracleError(20003, "The stand-in loads only Parquet")
         table = ORACLE.table(f"{schema_name or session.user}.{table_name}")
         columns = session.query(f"SELECT * FROM {table} WHERE 1 = 0").schema
-        with self._visiting(session, credential_name, file_uri_list) as (s3, pattern):
+        with self._accessing(session, credential_name, file_uri_list) as (s3, pattern):
             keys = [key for key in s3.keys_under(pattern.partition("*")[0]) if fnmatchcase(key, pattern)]
             files = [pq.ParquetFile(pa.py_buffer(s3.read(key))).read() for key in keys]
         if not files:
@@ -109,13 +109,13 @@ class DbmsCloud:
         session.cursor.from_arrow(pa.concat_tables(files)).project(", ".join(values)).insert_into(table)
 
     @contextmanager
-    def _visiting(
+    def _accessing(
         self, session: OracleSession, credential_name: str, uri: str
-    ) -> Iterator[tuple[Visitor, str]]:
+    ) -> Iterator[tuple[BucketAccess, str]]:
         if not (place := _URI.fullmatch(uri)):
             raise OracleError(20006, f"Unsupported object store URI - {uri}")
         try:
-            s3 = Visitor(self.keys(session.user, credential_name), place["bucket"])
+            s3 = BucketAccess(self.keys(session.user, credential_name), place["bucket"])
             if s3.region != place["region"]:
                 raise FileNotFoundError
             yield s3, place["key"]

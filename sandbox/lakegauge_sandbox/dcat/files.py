@@ -7,7 +7,7 @@ from typing import Any
 
 import fsspec
 
-from lakegauge_sandbox.aws.visitor import Visitor
+from lakegauge_sandbox.aws.bucket_access import BucketAccess
 from lakegauge_sandbox.dcat.connections import Connection
 
 
@@ -22,7 +22,7 @@ class LakeFiles(fsspec.AbstractFileSystem):  # type: ignore[misc]
         self._connections = connections
 
     def glob(self, path: str, **_: Any) -> list[str]:
-        s3, root, pattern = self._visit(path)
+        s3, root, pattern = self._access(path)
         return [f"{root}/{key}" for key in s3.keys_under(pattern.removesuffix("**")) if _is_data(key)]
 
     def info(self, path: str, **_: Any) -> dict[str, Any]:
@@ -32,13 +32,13 @@ class LakeFiles(fsspec.AbstractFileSystem):  # type: ignore[misc]
         return datetime.now(UTC)
 
     def _open(self, path: str, *_: Any, **__: Any) -> io.BytesIO:
-        s3, _root, key = self._visit(path)
+        s3, _root, key = self._access(path)
         return io.BytesIO(s3.read(key))
 
-    def _visit(self, path: str) -> tuple[Visitor, str, str]:
+    def _access(self, path: str) -> tuple[BucketAccess, str, str]:
         name, bucket, key = self._strip_protocol(path).split("/", 2)
         connection = self._connections[name]
-        return Visitor(connection.keys(connection.store_credential), bucket), f"{name}/{bucket}", key
+        return BucketAccess(connection.keys(connection.store_credential), bucket), f"{name}/{bucket}", key
 
 
 def _is_data(key: str) -> bool:

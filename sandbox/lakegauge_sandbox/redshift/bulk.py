@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from lakegauge.cloud.aws import AwsKeys
 from lakegauge_sandbox.aws import AccessDeniedError, AwsStandIn
-from lakegauge_sandbox.aws.visitor import Visitor, file_contents
+from lakegauge_sandbox.aws.bucket_access import BucketAccess, file_contents
 from lakegauge_sandbox.redshift.statements import BulkStatement, parse_copy, parse_unload
 from lakegauge_sandbox.redshift.wire import Backend, Field, RedshiftError
 
@@ -55,7 +55,7 @@ class Bulk:
         megabytes = float(statement.options.get("MAXFILESIZE", f"{_MOST_MB} MB").split()[0])
         if not _FEWEST_MB <= megabytes <= _MOST_MB:
             raise RedshiftError("MAXFILESIZE must be between 5 MB and 6.2 GB", "22023")
-        s3 = self._visit(statement)
+        s3 = self._access(statement)
         if s3.keys_under(statement.key):
             raise RedshiftError("Specified unload destination on S3 is not empty")
         schema = _schema(backend.columns(statement.subject))
@@ -69,7 +69,7 @@ class Bulk:
 
     def _copy(self, backend: Backend, statement: BulkStatement) -> None:
         columns = backend.columns(f"SELECT * FROM {statement.subject}")
-        for content in _listed_files(self._visit(statement), statement):
+        for content in _listed_files(self._access(statement), statement):
             if statement.parquet:
                 rows = pq.read_table(pa.py_buffer(content))
             else:
@@ -81,8 +81,8 @@ class Bulk:
                 pyarrow.csv.write_csv(rows, path)
                 backend.run(f"COPY {statement.subject} FROM '{path}' (FORMAT csv, HEADER)")
 
-    def _visit(self, statement: BulkStatement) -> Visitor:
-        s3 = Visitor(self._keys(statement), statement.bucket)
+    def _access(self, statement: BulkStatement) -> BucketAccess:
+        s3 = BucketAccess(self._keys(statement), statement.bucket)
         if s3.region != statement.options.get("REGION", self.region):
             raise RedshiftError(
                 "S3ServiceException:The bucket you are attempting to access must be addressed "
@@ -106,7 +106,7 @@ class Bulk:
         raise RedshiftError("Credentials are required", "42601")
 
 
-def _listed_files(s3: Visitor, statement: BulkStatement) -> Iterator[bytes]:
+def _listed_files(s3: BucketAccess, statement: BulkStatement) -> Iterator[bytes]:
     if "MANIFEST" not in statement.options:
         if not (keys := s3.keys_under(statement.key)):
             raise RedshiftError("The specified S3 prefix does not exist")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from lakegauge_sandbox.aws import AccessDeniedError
-from lakegauge_sandbox.aws.visitor import Visitor, file_contents
+from lakegauge_sandbox.aws.bucket_access import BucketAccess, file_contents
 from lakegauge_sandbox.snowflake.session import Session, SnowflakeError
 from lakegauge_sandbox.snowflake.stages import Stages
 
@@ -38,10 +38,10 @@ def copy_into(session: Session, stages: Stages, sql: str) -> str:
     try:
         if unload := _UNLOAD.fullmatch(sql):
             options = _options(unload["options"], _UNLOAD_OPTIONS)
-            return _unload(session, unload["query"], *stages.visit(unload["location"], options), options)
+            return _unload(session, unload["query"], *stages.access(unload["location"], options), options)
         if load := _LOAD.fullmatch(sql):
             options = _options(load["options"], _LOAD_OPTIONS)
-            return _load(session, load["table"], *stages.visit(load["location"], options), options)
+            return _load(session, load["table"], *stages.access(load["location"], options), options)
     except AccessDeniedError as refusal:
         raise SnowflakeError(f"Failure using stage area. Cause: [{refusal}]", 91003, "22000") from None
     except FileNotFoundError as missing:
@@ -59,7 +59,7 @@ def _options(text: str, known: Collection[str]) -> Options:
     return options
 
 
-def _unload(session: Session, query: str, s3: Visitor, path: str, options: Options) -> str:
+def _unload(session: Session, query: str, s3: BucketAccess, path: str, options: Options) -> str:
     most_bytes = int(options.get("MAX_FILE_SIZE", 2**24))
     if not 0 < most_bytes <= _MOST_BYTES:
         raise SnowflakeError("SQL compilation error: invalid value for 'MAX_FILE_SIZE'", 1008, "22023")
@@ -80,7 +80,7 @@ def _unload(session: Session, query: str, s3: Visitor, path: str, options: Optio
     return f'SELECT {len(rows)} AS "rows_unloaded", 0 AS "input_bytes", 0 AS "output_bytes"'
 
 
-def _load(session: Session, table: str, s3: Visitor, path: str, options: Options) -> str:
+def _load(session: Session, table: str, s3: BucketAccess, path: str, options: Options) -> str:
     names = re.findall("'([^']+)'", options.get("FILES", ""))
     if not 0 < len(names) <= _MOST_FILES:
         raise SnowflakeError("SQL compilation error: FILES takes 1 to 1000 names", 1008, "22023")

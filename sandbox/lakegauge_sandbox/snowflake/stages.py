@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lakegauge.cloud.aws import AwsKeys
 from lakegauge_sandbox.aws import AwsStandIn
-from lakegauge_sandbox.aws.visitor import Visitor
+from lakegauge_sandbox.aws.bucket_access import BucketAccess
 from lakegauge_sandbox.snowflake.session import SnowflakeError
 
 PRINCIPAL = "arn:aws:iam::210987654321:user/snowflake-sandbox"
@@ -33,7 +33,7 @@ class Stages:
             self._stages[stage[1].upper()] = stage[2], stage[3]
         return bool(integration or stage)
 
-    def visit(self, location: str, options: Mapping[str, str]) -> tuple[Visitor, str]:
+    def access(self, location: str, options: Mapping[str, str]) -> tuple[BucketAccess, str]:
         """The bucket behind a URL or a stage, and the path in it."""
         url, integration = location.strip("'"), options.get("STORAGE_INTEGRATION")
         if url.startswith("@"):
@@ -44,11 +44,11 @@ class Stages:
             url = root + path
         bucket, _, path = url.removeprefix("s3://").partition("/")
         if integration:
-            return Visitor(self._assume(_folded(integration), url), bucket), path
+            return BucketAccess(self._assume(_folded(integration), url), bucket), path
         keys = AwsKeys(
             options.get("AWS_KEY_ID", ""), options.get("AWS_SECRET_KEY", ""), options.get("AWS_TOKEN")
         )
-        return Visitor(keys, bucket), path
+        return BucketAccess(keys, bucket), path
 
     def _assume(self, integration: str, url: str) -> AwsKeys:
         if integration not in self._integrations:

@@ -15,7 +15,7 @@ from lakegauge_sandbox.aws.identities import ACCOUNT, AccessDeniedError, identif
 _WORKERS = 2
 
 
-class Visitor:
+class BucketAccess:
     """Raises AccessDeniedError where S3 answers 403, and FileNotFoundError where it answers 404."""
 
     def __init__(self, keys: AwsKeys, bucket: str) -> None:
