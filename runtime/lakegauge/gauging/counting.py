@@ -24,7 +24,7 @@ def count_rows(reader: Reader, column: str, ranges: Ranges) -> list[int]:
     """Only that column is read, and a warehouse counts it itself."""
     if isinstance(reader, QueryReader):
         return _count_in_sql(reader, column, ranges)
-    with reader.within(column, ranges[0][0], ranges[-1][1]).select([column]).open() as scan:
+    with reader.within_any(column, ranges).select([column]).open() as scan:
         field = scan.schema.field(0)
         if pa.types.is_null(field.type):
             return [0] * len(ranges)

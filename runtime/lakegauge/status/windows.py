@@ -12,7 +12,7 @@ from lakegauge.status.history import LISTED_INCIDENTS, LONGEST_HISTORY, Entry, H
 _WEEKS_THAT_MAKE_A_HABIT = 8
 _NEARBY = timedelta(days=3)
 _RECENT_WINDOWS = 30
-_MOST_ROWS_RECOUNTED = 50_000_000
+_MOST_ROWS_RECOUNTED = 20_000_000
 
 Reason = Literal["new", "repeated", "rechecked"]
 """Why a window is read. The run's verdict is the worst of the `new` and the `repeated` ones, and of those

@@ -128,8 +128,8 @@ def test_the_windows_that_a_run_reads(entries, new_rows, today, options, read):
     assert ", ".join(f"{start.day} {reason}" for start, reason in due.items()) == read
 
 
-@pytest.mark.parametrize(("rows", "recounted"), [(1, 200), (10**6, 50), (10**9, 30)])
-def test_a_run_recounts_50_million_rows_of_its_history_and_at_least_30_windows(rows, recounted):
+@pytest.mark.parametrize(("rows", "recounted"), [(1, 200), (400_000, 50), (10**9, 30)])
+def test_a_run_recounts_20_million_rows_of_its_history_and_at_least_30_windows(rows, recounted):
     days = [day(1) + timedelta(days=number) for number in range(200)]
     history = History(tuple(replace(entry(1, rows=rows), at=at) for at in days))
 
