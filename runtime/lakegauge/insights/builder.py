@@ -4,14 +4,13 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self
-
-from pydantic import InstanceOf
+from typing import Self
 
 from lakegauge.engines import EngineChoice
 from lakegauge.errors import SpecError
-from lakegauge.insights.component import Component, warn
-from lakegauge.insights.file_readers import AnyDataReader, DataReader
+from lakegauge.insights.component import warn
+from lakegauge.insights.config import Config, EngineDetail
+from lakegauge.insights.file_readers import DataReader, given_reader
 from lakegauge.insights.inference import infer_schema
 from lakegauge.insights.measuring import RunFold, state_key
 from lakegauge.insights.plan import MetricDetail, MetricPlan
@@ -26,12 +25,6 @@ from lakegauge.insights.transformers import ConditionalFeatureTransformer
 from lakegauge.readers import Reader
 
 
-class EngineDetail(Component):
-    engine_name: Literal["native", "dask"]
-    engine_client: Any = None
-    """A Dask client or a scheduler's address. Without one, Dask starts workers on this machine."""
-
-
 @dataclass(frozen=True)
 class RunResult:
     profile: Profile
@@ -39,65 +32,62 @@ class RunResult:
     post_processor_run_result: list[PostProcessorResult]
 
 
-class Runner(Component):
-    input_schema: dict[str, FeatureType] = {}
-    reader: InstanceOf[DataReader] | None = None
-    metrics: MetricDetail = MetricDetail()
-    transformers: list[ConditionalFeatureTransformer] = []
-    engine: EngineDetail = EngineDetail(engine_name="native")
-    post_processors: list[InstanceOf[PostProcessor]] = []
-    tags: dict[str, str] = {}
-    test_config: TestConfig | None = None
-    reference_profile: InstanceOf[Profile] | InstanceOf[LocalProfileReader] | None = None
+@dataclass(frozen=True)
+class Runner:
+    config: Config
+    plan: MetricPlan
+    data: object = None
+    """It takes the place of the config's reader."""
+    reference_profile: Profile | None = None
+    """It takes the place of the config's profile reader."""
 
     def run(self) -> RunResult:
         reference = self.reference()  # first, so that a wrong path costs no scan
-        profile = self.measure(self.source())
+        profile, notes = self.measure(self.reader(self.data))
+        for note in notes:
+            logging.getLogger(__name__).warning("%s", note)
         for name, uncast in profile.schema_faults():
-            kind = profile.plan.features[name]
+            kind = self.plan.features[name]
             if uncast:
                 fix = "its date_format or unit" if kind.holds_times else "its data_type"
                 warn(f"{uncast:,} of the cells of {name!r} will not cast to {kind.data_type}. Check {fix}.")
             else:
                 warn(f"The data has no column for {name!r}, so its metrics are errors.")
         results = self.test(profile, reference)
-        return RunResult(profile, results, [each.run(profile, results) for each in self.post_processors])
+        return RunResult(profile, results, self.post_process(profile, results))
 
-    def prepare(self) -> tuple[MetricPlan, RunFold]:
-        if not self.input_schema:
-            raise SpecError("There is no input_schema. Declare the features to profile.")
-        conditional = [feature for each in self.transformers for feature in each.conditional_features]
-        derived = {
-            each.feature_metadata.feature_name: each.feature_metadata.feature_type for each in conditional
-        }
-        plan = MetricPlan.of(self.input_schema | derived, self.metrics)
-        return plan, RunFold(self.input_schema, conditional, {state_key(fold): fold for fold in plan.folds()})
-
-    def source(self) -> Reader:
-        if self.reader is None:
+    def reader(self, data: object = None) -> Reader:
+        if data is not None:
+            return given_reader(data, self.config.input_schema, self.config.reader)
+        if self.config.reader is None:
             raise SpecError("There is no reader. Give one, or a data frame.")
-        return self.reader.reader(self.input_schema)
+        return self.config.reader.reader(self.config.input_schema)
 
     def reference(self) -> Profile | None:
-        given = self.reference_profile
-        return given.read().profile if isinstance(given, LocalProfileReader) else given
+        stored = self.config.reference_profile_reader
+        return stored.read().profile if stored else self.reference_profile
 
-    def measure(self, source: Reader, engine: EngineChoice = None) -> Profile:
-        plan, measuring = self.prepare()
-        with source.open() as scan:
-            for note in scan.notes:
-                logging.getLogger(__name__).warning("%s", note)
-            measures = measuring.run(scan, engine or self.engine.engine_client or self.engine.engine_name)
-        return Profile(plan, measures, dict(self.tags))
+    def measure(self, reader: Reader, engine: EngineChoice = None) -> tuple[Profile, tuple[str, ...]]:
+        """The profile, and the reader's notes on the data."""
+        config, folds = self.config, {state_key(fold): fold for fold in self.plan.folds()}
+        engine = engine or config.engine_detail.engine_client or config.engine_detail.engine_name
+        with reader.open() as scan:
+            fold = RunFold(config.input_schema, config.conditional_features, folds, scan.schema.names)
+            return Profile(self.plan, fold.run(scan, engine), dict(config.tags)), scan.notes
 
     def test(self, profile: Profile, reference: Profile | None) -> TestResults | None:
         context = ProfileTestContext(current_profile=profile, reference_profile=reference)
-        return Suite(self.test_config, context).run() if self.test_config else None
+        return Suite(self.config.test_config, context).run() if self.config.test_config else None
+
+    def post_process(self, profile: Profile, results: TestResults | None) -> list[PostProcessorResult]:
+        return [each.run(profile, results) for each in self.config.post_processors]
 
 
 class InsightsBuilder:
-    def __init__(self) -> None:
-        self.parts = Runner()
+    def __init__(self, config: Config | None = None) -> None:
+        self.config = config or Config()
+        self._data: object = None
+        self._reference: Profile | None = None
 
     def with_input_schema(self, input_schema: Mapping[str, FeatureType]) -> Self:
         return self._with(input_schema=input_schema)
@@ -117,19 +107,21 @@ class InsightsBuilder:
         return self._with(input_schema=infer_schema(dataset_location, roles))
 
     def with_reader(self, reader: DataReader) -> Self:
+        self._data = None
         return self._with(reader=reader)
 
     def with_data_frame(self, data_frame: object) -> Self:
-        return self._with(reader=AnyDataReader(source=data_frame))
+        self._data = data_frame
+        return self._with(reader=None)
 
     def with_metrics(self, metrics: MetricDetail) -> Self:
-        return self._with(metrics=metrics)
+        return self._with(feature_metrics=metrics.univariate_metric, dataset_metrics=metrics.dataset_metrics)
 
     def with_transformers(self, transformers: Sequence[ConditionalFeatureTransformer]) -> Self:
         return self._with(transformers=transformers)
 
     def with_engine(self, engine: EngineDetail) -> Self:
-        return self._with(engine=engine)
+        return self._with(engine_detail=engine)
 
     def with_post_processors(self, post_processors: Sequence[PostProcessor]) -> Self:
         return self._with(post_processors=post_processors)
@@ -141,12 +133,19 @@ class InsightsBuilder:
         return self._with(test_config=test_config)
 
     def with_reference_profile(self, profile: Profile | LocalProfileReader) -> Self:
-        return self._with(reference_profile=profile)
+        self._reference = profile if isinstance(profile, Profile) else None
+        return self._with(reference_profile_reader=None if self._reference else profile)
 
     def build(self) -> Runner:
-        self.parts.prepare()
-        return self.parts
+        config = self.config
+        if not config.input_schema:
+            raise SpecError("There is no input_schema. Declare the features to profile.")
+        derived = [each.feature_metadata for each in config.conditional_features]
+        schema = config.input_schema | {each.feature_name: each.feature_type for each in derived}
+        plan = MetricPlan.of(schema, config.feature_metrics, config.dataset_metrics)
+        plan.folds()  # It refuses a metric that does not suit the schema.
+        return Runner(config, plan, self._data, self._reference)
 
-    def _with(self, **part: object) -> Self:
-        self.parts = Runner(**dict(self.parts) | part)
+    def _with(self, **sections: object) -> Self:
+        self.config = Config(**dict(self.config) | sections)
         return self

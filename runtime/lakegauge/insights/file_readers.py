@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self
 import jmespath
 import pandas as pd
 from pyarrow.csv import ConvertOptions
-from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lakegauge.errors import SourceError
-from lakegauge.insights.component import Component
+from lakegauge.insights.component import ByType, Component
 from lakegauge.insights.data_sources import DataSource, FileUrlDataSource, Locations, StorageOptions
 from lakegauge.insights.schema import Schema, TimeFormat
 from lakegauge.readers import FileReader, Reader, open_reader
@@ -33,14 +33,10 @@ class DataReader(Component):
     @abstractmethod
     def reader(self, schema: Schema) -> Reader: ...
 
-    def nulls(self) -> FileOptions:
-        """Which cells of a CSV file stand for a missing value."""
-        return _PandasNulls()
-
 
 class _FileDataReader(DataReader):
     file_path: Locations | None = None
-    data_source: InstanceOf[DataSource] | None = None
+    data_source: Annotated[DataSource, ByType("data source")] | None = None
     storage_options: StorageOptions = None
 
     @model_validator(mode="after")
@@ -61,22 +57,22 @@ class CSVNativeDataReader(_FileDataReader):
     keep_default_na: bool = True
 
     def nulls(self) -> FileOptions:
+        """Which cells stand for a missing value."""
         usual = _PandasNulls().null_values if self.keep_default_na else None
         kind = _PandasNulls if usual and "NA" not in self.na_values else FileOptions
         return kind(null_values=(*self.na_values, *(usual or ())))
 
     def reader(self, schema: Schema) -> Reader:
         locations, storage_options = self._files()
-        options = _csv_options(self, schema, format="csv", delimiter=self.sep, encoding=self.encoding)
-        return FileReader(locations, options, storage_options)
+        given = {"format": "csv", "delimiter": self.sep, "encoding": self.encoding}
+        return FileReader(locations, _csv_options(self.nulls(), schema, given), storage_options)
 
 
 class JsonlNativeDataReader(_FileDataReader):
     def reader(self, schema: Schema) -> Reader:
         locations, storage_options = self._files()
-        return FileReader(
-            locations, FileOptions(format="jsonl", as_text=_text_features(schema)), storage_options
-        )
+        options = FileOptions(format="jsonl", as_text=_text_features(schema))
+        return FileReader(locations, options, storage_options)
 
 
 class NestedJsonNativeDataReader(_FileDataReader):
@@ -122,22 +118,19 @@ class NestedJsonDaskDataReader(NestedJsonNativeDataReader):
     pass
 
 
-class AnyDataReader(DataReader):
-    """A frame, or whatever else lakegauge can read."""
-
-    source: Any
-    in_place_of: InstanceOf[DataReader] | None = None
-
-    def reader(self, schema: Schema) -> Reader:
-        if not isinstance(reader := open_reader(self.source), FileReader):
-            return reader
-        given = reader.options.model_dump(exclude_unset=True)
-        return replace(reader, options=_csv_options(self.in_place_of or self, schema, **given))
+def given_reader(data: Any, schema: Schema, in_place_of: DataReader | None = None) -> Reader:
+    """For a frame, or any other source. A file has the nulls of the reader that it replaces."""
+    if not isinstance(reader := open_reader(data), FileReader):
+        return reader
+    given = reader.options.model_dump(exclude_unset=True)
+    nulls = in_place_of.nulls() if isinstance(in_place_of, CSVNativeDataReader) else _PandasNulls()
+    return replace(
+        reader, options=_csv_options(FileOptions() if given.get("null_values") else nulls, schema, given)
+    )
 
 
-def _csv_options(reader: DataReader, schema: Schema, **given: Any) -> FileOptions:
+def _csv_options(nulls: FileOptions, schema: Schema, given: dict[str, Any]) -> FileOptions:
     """As in pandas, there is a header, and every row below it is data."""
-    nulls = FileOptions() if given.get("null_values") else reader.nulls()
     return nulls.model_copy(
         update={"header": True, "tidy": False, **given, "as_text": _text_features(schema)}
     )

@@ -49,13 +49,12 @@ class RunFold:
     conditional: Sequence[ConditionalFeatureMetadata]
     folds: Mapping[str, Fold]
     """By their `state_key`."""
-    columns: Sequence[str] = ()
+    columns: Sequence[str]
     """The names of the source's columns."""
 
     def run(self, scan: Scan, engine: EngineChoice) -> RunState:
-        fold = replace(self, columns=scan.schema.names)
-        fold(scan.schema.empty_table())  # A faulty expression shows itself before any row is read.
-        measures: RunState = run_folds(scan, [fold], engine)[0]
+        self(scan.schema.empty_table())  # A faulty expression shows itself before any row is read.
+        measures: RunState = run_folds(scan, [self], engine)[0]
         return replace(measures, features=replace(measures.features, snapshot=scan.snapshot))
 
     def __call__(self, batch: pa.Table) -> RunState:

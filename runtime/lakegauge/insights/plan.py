@@ -1,7 +1,7 @@
 """Which metrics are wanted of which features, and which are given when none is named."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, field_validator
@@ -9,7 +9,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, fie
 from lakegauge.errors import SpecError
 from lakegauge.insights.component import Component, look_up
 from lakegauge.insights.metrics import METRICS
-from lakegauge.insights.metrics.definition import DatasetMetric, FeatureMetric, Metric
+from lakegauge.insights.metrics.definition import DatasetMetric, FeatureMetric, InsightsMetric
 from lakegauge.insights.metrics.tables import FEATURE_LIST, MOST_CORRELATED
 from lakegauge.insights.schema import ColumnType, FeatureType, Schema, VariableType, features_of
 from lakegauge.metrics import find_column
@@ -44,14 +44,14 @@ _OF_CLASSIFIERS = (
 )
 
 
-def _metric(given: object) -> Metric:
+def _metric(given: object) -> InsightsMetric:
     if isinstance(given, type):
         raise SpecError(f"{given.__name__} is a custom metric class, and those are not supported.")
-    return given if isinstance(given, Metric) else look_up(given, METRICS, "metric")
+    return given if isinstance(given, InsightsMetric) else look_up(given, METRICS, "metric")
 
 
 class MetricMetadata(Component):
-    klass: Annotated[Metric, PlainValidator(_metric), PlainSerializer(lambda metric: metric.name)]
+    klass: Annotated[InsightsMetric, PlainValidator(_metric), PlainSerializer(lambda metric: metric.name)]
     config: dict[str, Any] = Field({}, validate_default=True)
 
     @field_validator("config")
@@ -60,9 +60,12 @@ class MetricMetadata(Component):
         return dict(info.data["klass"].options(config)) if "klass" in info.data else config
 
 
+Metrics = list[MetricMetadata]
+
+
 class MetricDetail(Component):
-    univariate_metric: dict[str, list[MetricMetadata]] = {}
-    dataset_metrics: list[MetricMetadata] = []
+    univariate_metric: dict[str, Metrics] = {}
+    dataset_metrics: Metrics = []
 
 
 class MetricPlan(Component):
@@ -71,16 +74,17 @@ class MetricPlan(Component):
     dataset_metrics: dict[str, MetricMetadata]
 
     @classmethod
-    def of(cls, schema: Schema, asked: MetricDetail) -> Self:
-        if not (any(asked.univariate_metric.values()) or asked.dataset_metrics):
-            asked = _defaults(schema)
-        by_feature: dict[str, list[MetricMetadata]] = {}
-        for name, metrics in asked.univariate_metric.items():
+    def of(cls, schema: Schema, of_features: Mapping[str, Metrics], of_dataset: Metrics) -> Self:
+        if not (any(of_features.values()) or of_dataset):
+            of_features = {name: _usual_of_feature(kind) for name, kind in schema.items()}
+            of_dataset = _usual_of_dataset(schema)
+        by_feature: dict[str, Metrics] = {}
+        for name, metrics in of_features.items():
             by_feature.setdefault(find_column(name, schema), []).extend(metrics)
         return cls(
             features=dict(schema),
             feature_metrics={name: _named(metrics, FeatureMetric) for name, metrics in by_feature.items()},
-            dataset_metrics=_named(asked.dataset_metrics, DatasetMetric),
+            dataset_metrics=_named(of_dataset, DatasetMetric),
         )
 
     def wanted(self, feature_name: str | None) -> dict[str, MetricMetadata]:
@@ -91,16 +95,13 @@ class MetricPlan(Component):
         return list(wanted.klass.folds(subject, **wanted.config))
 
     def folds(self) -> list[Any]:
-        owners = [None, *self.feature_metrics]
-        return [
-            fold
-            for name in owners
-            for each in self.wanted(name).values()
-            for fold in self.folds_of(name, each)
+        wanted = [
+            (name, each) for name in (None, *self.feature_metrics) for each in self.wanted(name).values()
         ]
+        return [fold for name, each in wanted for fold in self.folds_of(name, each)]
 
 
-def _named(metrics: Iterable[MetricMetadata], scope: type[Metric]) -> dict[str, MetricMetadata]:
+def _named(metrics: Iterable[MetricMetadata], scope: type[InsightsMetric]) -> dict[str, MetricMetadata]:
     """A metric that comes again with other options is Name_2, so that it hides no result."""
     named: dict[str, MetricMetadata] = {}
     uses: Counter[str] = Counter()
@@ -115,31 +116,21 @@ def _named(metrics: Iterable[MetricMetadata], scope: type[Metric]) -> dict[str, 
     return named
 
 
-def _defaults(schema: Schema) -> MetricDetail:
-    of_dataset = [
-        MetricMetadata(klass="RowCount"),
-        *(MetricMetadata(klass=name) for name in _of_model(schema)),
-    ]
+def _usual_of_feature(kind: FeatureType) -> Metrics:
+    names = _OF_IDS if kind.column_type is ColumnType.ID else _OF_FEATURES.get(kind.variable_type, ())
+    return [MetricMetadata(klass=name) for name in names]
+
+
+def _usual_of_dataset(schema: Schema) -> Metrics:
+    metrics = [MetricMetadata(klass=name) for name in ("RowCount", *_of_model(schema))]
     compared = {name: kind for name, kind in schema.items() if kind.column_type is not ColumnType.ID}
     for correlation, names in {
         "PearsonCorrelation": [name for name, kind in compared.items() if kind.is_quantity],
         "CramersVCorrelation": [name for name, kind in compared.items() if kind.is_category],
     }.items():
         if len(names) > 1:
-            of_dataset.append(
-                MetricMetadata(klass=correlation, config={FEATURE_LIST: names[:MOST_CORRELATED]})
-            )
-    return MetricDetail(
-        univariate_metric={
-            name: [MetricMetadata(klass=metric) for metric in _of_feature(kind)]
-            for name, kind in schema.items()
-        },
-        dataset_metrics=of_dataset,
-    )
-
-
-def _of_feature(kind: FeatureType) -> tuple[str, ...]:
-    return _OF_IDS if kind.column_type is ColumnType.ID else _OF_FEATURES.get(kind.variable_type, ())
+            metrics.append(MetricMetadata(klass=correlation, config={FEATURE_LIST: names[:MOST_CORRELATED]}))
+    return metrics
 
 
 def _of_model(schema: Schema) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +59,9 @@ class LocalWriterPostProcessor(PostProcessor):
     test_results_file_name: str | None = None
 
     def process(self, profile: Profile, results: TestResults | None) -> None:
-        for name, content in _files(profile, self.file_name, results, self.test_results_file_name).items():
-            write_file(str(Path(self.file_location, name)), content)
+        write_file(str(Path(self.file_location, self.file_name)), profile.marshall())
+        if results and self.test_results_file_name:
+            write_file(str(Path(self.file_location, self.test_results_file_name)), _as_json(results))
 
 
 class ObjectStorageWriterPostProcessor(PostProcessor):
@@ -71,12 +73,10 @@ class ObjectStorageWriterPostProcessor(PostProcessor):
     storage_options: StorageOptions = None
 
     def process(self, profile: Profile, results: TestResults | None) -> None:
-        for name, content in _files(
-            profile, self.object_name, results, self.test_results_object_name
-        ).items():
-            write_file(
-                object_url(self.bucket_name, self.namespace, self.prefix, name), content, self.storage_options
-            )
+        url = partial(object_url, self.bucket_name, self.namespace, self.prefix)
+        write_file(url(self.object_name), profile.marshall(), self.storage_options)
+        if results and self.test_results_object_name:
+            write_file(url(self.test_results_object_name), _as_json(results), self.storage_options)
 
 
 class _OciProfile(Component):
@@ -114,10 +114,5 @@ class OCIMonitoringPostProcessor(PostProcessor):
         return result.name, failed, {key: value for key, value in dimensions.items() if value}
 
 
-def _files(
-    profile: Profile, name: str, results: TestResults | None, results_name: str | None
-) -> dict[str, bytes]:
-    files = {name: profile.marshall()}
-    if results and results_name:
-        files[results_name] = json.dumps(results.to_json(), indent=2).encode()
-    return files
+def _as_json(results: TestResults) -> bytes:
+    return json.dumps(results.to_json(), indent=2).encode()

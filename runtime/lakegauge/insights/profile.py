@@ -10,8 +10,8 @@ import pandas as pd
 from lakegauge.errors import did_you_mean
 from lakegauge.insights.component import AnyCase, Component
 from lakegauge.insights.measuring import RunState, state_key
-from lakegauge.insights.metrics.definition import DriftMetric, MetricError, Result
-from lakegauge.insights.metrics.subjects import Dataset, Feature
+from lakegauge.insights.metrics.definition import DriftMetric, MetricError, MetricResult
+from lakegauge.insights.metrics.subjects import Feature, MeasuredDataset
 from lakegauge.insights.plan import MetricMetadata, MetricPlan
 from lakegauge.metrics import MergeError, find_column, storage
 
@@ -42,7 +42,7 @@ class Profile:
     def to_json(
         self, reference_profile: "Profile | None" = None, output_version: Version = Version.V2
     ) -> dict[str, Any]:
-        shape = Result.to_older_json if output_version == Version.V1 else Result.to_json
+        shape = MetricResult.to_older_json if output_version == Version.V1 else MetricResult.to_json
 
         def shaped(feature_name: str | None) -> dict[str, Any]:
             return {name: shape(result) for name, result in self._results(feature_name, reference_profile)}
@@ -71,12 +71,14 @@ class Profile:
             raise MetricError(f"The data has no column for {name!r}.")
         return feature
 
-    def get_dataset_metric(self, metadata: MetricMetadata) -> Result:
+    def get_dataset_metric(self, metadata: MetricMetadata) -> MetricResult:
         if metadata not in self.plan.dataset_metrics.values():
             raise MetricError(f"The profile has no {metadata.klass.name} with these options.")
         return self._result(None, metadata, None)
 
-    def result(self, feature_name: str | None, metric: str, reference: "Profile | None" = None) -> Result:
+    def result(
+        self, feature_name: str | None, metric: str, reference: "Profile | None" = None
+    ) -> MetricResult:
         """One metric of a feature, or of the dataset."""
         feature_name = feature_name and self.get_feature(feature_name).name
         if metric not in (wanted := self.plan.wanted(feature_name)):
@@ -140,22 +142,24 @@ class Profile:
             for name, kind in self.plan.features.items()
         }
 
-    def _results(self, feature_name: str | None, reference: "Profile | None") -> Iterator[tuple[str, Result]]:
+    def _results(
+        self, feature_name: str | None, reference: "Profile | None"
+    ) -> Iterator[tuple[str, MetricResult]]:
         for name, wanted in self.plan.wanted(feature_name).items():
             try:
                 yield name, self._result(feature_name, wanted, reference)
             except MetricError as error:
-                yield name, Result(wanted.klass, error=str(error))
+                yield name, MetricResult(wanted.klass, error=str(error))
 
     def _result(
         self, feature_name: str | None, wanted: MetricMetadata, reference: "Profile | None"
-    ) -> Result:
+    ) -> MetricResult:
         states = {
             fold: self.measures.states[state_key(fold)] for fold in self.plan.folds_of(feature_name, wanted)
         }
         if feature_name is None:
             return wanted.klass.result(
-                [Dataset(self.measures.features.rows, self._features, states)], wanted.config
+                [MeasuredDataset(self.measures.features.rows, self._features, states)], wanted.config
             )
         subjects: list[object] = [self.get_feature(feature_name), *states.values()]
         if isinstance(wanted.klass, DriftMetric):

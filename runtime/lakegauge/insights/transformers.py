@@ -5,7 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 import pyarrow as pa
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer
 
 from lakegauge.insights.casting import as_floats, without_nans
 from lakegauge.insights.component import AnyCase, Component
@@ -46,8 +46,27 @@ class ConditionalFeatureMetadata(Component):
     expression: Expression
 
 
+def _read_feature(given: object) -> object:
+    """A config gives a feature's name, types and expression side by side."""
+    if not isinstance(given, dict) or "feature_metadata" in given:
+        return given
+    types = dict(given)
+    name, expression = types.pop("feature_name", None), types.pop("expression", None)
+    metadata = FeatureMetadata(feature_name=name, feature_type=FeatureType(**types))
+    return ConditionalFeatureMetadata(feature_metadata=metadata, expression={"value": expression})
+
+
+def _written_feature(feature: ConditionalFeatureMetadata) -> dict[str, object]:
+    name, types = feature.feature_metadata.feature_name, feature.feature_metadata.feature_type
+    return {"feature_name": name, "expression": feature.expression.value, **types.written()}
+
+
 class ConditionalFeatureTransformer(Component):
-    conditional_features: list[ConditionalFeatureMetadata]
+    conditional_features: list[
+        Annotated[
+            ConditionalFeatureMetadata, BeforeValidator(_read_feature), PlainSerializer(_written_feature)
+        ]
+    ] = []
 
 
 def _series(cells: pa.Array) -> pd.Series:

@@ -10,12 +10,11 @@ from lakegauge.errors import SpecError
 from lakegauge.insights.adw_readers import ADWNativeDataReader
 from lakegauge.insights.builder import Runner
 from lakegauge.insights.config_reader import builder_for
-from lakegauge.insights.file_readers import AnyDataReader
 from lakegauge.insights.profile import HEADER, Profile
 from lakegauge.insights.profile_readers import LocalProfileReader
 from lakegauge.insights.suites.results import TestResult, TestStatus
 from lakegauge.metrics import is_profile_file
-from lakegauge.readers import FileReader, Reader
+from lakegauge.readers import Reader
 from lakegauge.warehouses import Warehouse
 
 _STATUSES: dict[TestStatus, Status] = {
@@ -30,10 +29,9 @@ def config_reader(
 ) -> Reader:
     """`warehouse` takes the place of the config's `auth`, and `data` that of its whole reader."""
     builder = builder_for(config)
-    if warehouse and isinstance(reader := builder.parts.reader, ADWNativeDataReader):
+    if warehouse and isinstance(reader := builder.config.reader, ADWNativeDataReader):
         builder.with_reader(reader.model_copy(update={"auth": warehouse}))
-    runner = builder.build()
-    return runner.source() if data is None else _reader_of(data, runner)
+    return builder.build().reader(data)
 
 
 def measure_config(
@@ -47,24 +45,13 @@ def measure_config(
     """Run a config. `baseline` takes the place of its reference: a profile that it wrote, or data."""
     runner = builder_for(config).build()
     reference = runner.reference() if baseline is None else _reference(runner, baseline, engine)
-    profile = runner.measure(reader, engine)
+    profile, notes = runner.measure(reader, engine)
     results = runner.test(profile, reference)
-    for post_processor in runner.post_processors if post_process else ():
-        post_processor.run(profile, results)
+    if post_process:
+        runner.post_process(profile, results)
     findings = (*map(_finding, results.test_results if results else ()), *_schema_findings(profile))
     before = reference.measures.features if reference else None
-    return Measurements(profile.measures.features, notes=_notes(reader), findings=findings, reference=before)
-
-
-def _notes(reader: Reader) -> tuple[str, ...]:
-    if not isinstance(reader, FileReader):
-        return ()
-    with reader.open() as scan:  # this reads nothing, since the files have been surveyed
-        return scan.notes
-
-
-def _reader_of(data: object, runner: Runner) -> Reader:
-    return AnyDataReader(source=data, in_place_of=runner.reader).reader(runner.input_schema)
+    return Measurements(profile.measures.features, notes=notes, findings=findings, reference=before)
 
 
 def _reference(runner: Runner, baseline: object, engine: EngineChoice) -> Profile:
@@ -74,7 +61,7 @@ def _reference(runner: Runner, baseline: object, engine: EngineChoice) -> Profil
         )
     if HEADER.starts(baseline):
         return LocalProfileReader(path=baseline).read().profile
-    return runner.measure(_reader_of(baseline, runner), engine)
+    return runner.measure(runner.reader(baseline), engine)[0]
 
 
 def _finding(result: TestResult) -> Finding:

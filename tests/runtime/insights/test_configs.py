@@ -31,23 +31,26 @@ def of_x(*tests):
             {"reader": {"type": "ADWDaskDataReader", "params": {"sql_query": "", "partition_size": "big"}}},
             "'big' is no size",
         ),
-        ({"reader": "data.csv"}, "reader: this must be an object"),
-        ({"engine_detail": {"engine_name": "spark"}}, "engine_detail: .*'native' or 'dask'"),
+        ({"reader": "data.csv"}, "reader: give a reader. In a config, that is its type and params"),
+        ({"engine_detail": {"engine_name": "spark"}}, "engine_detail.engine_name: .*'native' or 'dask'"),
         (
             {"post_processors": [{"type": "SaveMetricOutputAsJsonPostProcessor"}]},
             "'SaveMetricOutputAsJsonPostProcessor' is not",
         ),
         (
             {"input_schema": {"x": {"data_type": "REAL", "variable_type": "continuous"}}},
-            r"input_schema\.x: .*'INTEGER'",
+            r"input_schema\.x\.data_type: .*'INTEGER'",
         ),
         ({"input_schema": {}}, "no input_schema"),
         ({"input_schema": {"x": schema(x="datetime")["x"] | {"config": {"date_format": "%Q"}}}}, "strptime"),
         ({"input_schema": {"x": schema(x="timestamp")["x"] | {"config": {"origin": "julian"}}}}, "origin"),
         ({"feature_metrics": {"x": metrics("Maen")}}, r"feature_metrics\.x\[0\]: .*Did you mean 'Mean'"),
-        ({"feature_metrics": {"x": ["Mean"]}}, r"feature_metrics\.x\[0\]: this must be an object"),
+        ({"feature_metrics": {"x": ["Mean"]}}, r"feature_metrics\.x\[0\]: give a mapping"),
         ({"feature_metrics": {"xx": metrics("Mean")}}, "no column 'xx'. Did you mean 'x'"),
-        ({"feature_metrics": {"x": metrics("Percentiles")}}, "percentile_values: Field required"),
+        (
+            {"feature_metrics": {"x": metrics("Percentiles")}},
+            r"x\[0\]\.config\.percentile_values: this is required",
+        ),
         ({"feature_metrics": {"x": metrics(("JensenShannon", {"bin": [2, 1]}))}}, "in rising order"),
         ({"feature_metrics": {"x": metrics("RowCount")}}, "RowCount belongs under dataset_metrics"),
         ({"dataset_metrics": metrics("R2Score")}, "one feature of column_type TARGET"),
@@ -65,6 +68,33 @@ def test_a_mistake_is_named_with_its_place(sections, message):
         builder_for({"input_schema": schema(x="float")} | sections).build()
 
 
+@pytest.mark.parametrize(
+    ("sections", "message"),
+    [
+        ({"tag": {"a": "b"}}, "The config has no key 'tag', so it is ignored. Did you mean 'tags'"),
+        (
+            {"dataset_metrics": [{"type": "RowCount", "param": 1}]},
+            "The entry for RowCount has no key 'param'",
+        ),
+        (of_x({"test_name": "TestIsComplete", "threshold": 9}), "for TestIsComplete has no key 'threshold'"),
+    ],
+)
+def test_a_stray_key_is_named(sections, message):
+    with pytest.warns(insights.InsightsWarning, match=message):
+        builder_for(sections)
+
+
+def test_a_key_that_was_left_empty_says_nothing():
+    config = {"input_schema": schema(x="float"), "dataset_metrics": metrics("RowCount")}
+    empty = {"reader": None, "engine_detail": {}, "test_config": {}, "tags": None}
+    assert builder_for(config | empty).build() == builder_for(config).build()
+
+
+def test_a_star_imports_the_names_of_ml_insights_and_no_module():
+    assert {"Mean", "FEATURE_LIST", "InsightsBuilder"} < set(insights.__all__)
+    assert {"profile", "config", "needs_extra", "TYPE_CHECKING"}.isdisjoint(insights.__all__)
+
+
 def test_a_custom_metric_class_is_named():
     with pytest.raises(SpecError, match="Halved is a custom metric class"):
         insights.MetricMetadata(klass=type("Halved", (), {}))
@@ -76,6 +106,50 @@ def test_a_written_config_loads_as_the_same_run(path):
     written = json.loads(insights.InsightsConfigWriter(builder).to_json("monitor-1", {"storage_type": "x"}))
     assert written["monitor_id"] == "monitor-1"
     assert builder_for(written).build() == builder.build()
+
+
+def test_a_builder_writes_each_part_that_it_was_given():
+    count = insights.FeatureType("INTEGER", "DISCRETE")
+    double = insights.ConditionalFeatureMetadata(
+        insights.FeatureMetadata("y", count), insights.Expression("df.x * 2")
+    )
+    rows = insights.DatasetMetricSelector("CURRENT", "RowCount")
+    builder = (
+        insights.InsightsBuilder()
+        .with_input_schema({"x": count})
+        .with_reader(insights.CSVDaskDataReader(data_source=insights.LocalFileDataSource("a.csv")))
+        .with_transformers([insights.ConditionalFeatureTransformer([double])])
+        .with_metrics(insights.MetricDetail(dataset_metrics=[insights.MetricMetadata(insights.RowCount)]))
+        .with_engine(insights.EngineDetail("dask", engine_client=object()))
+        .with_reference_profile(insights.LocalProfileReader("old.bin"))
+        .with_test_config(insights.TestConfig([insights.TestIsBetween(rows, [1, 9])]))
+        .with_post_processors([insights.LocalWriterPostProcessor("new.bin", "out")])
+        .with_tags({"model": "m1"})
+    )
+    types = {"data_type": "INTEGER", "variable_type": "DISCRETE"}
+    source = {"type": "LocalFileDataSource", "params": {"file_path": ["a.csv"]}}
+    features = [{"feature_name": "y", "expression": "df.x * 2", **types}]
+    test = {"test_name": "TestIsBetween", "metric_key": "RowCount", "threshold_value": [1, 9]}
+
+    assert insights.InsightsConfigWriter(builder).get_config() == {
+        "input_schema": {"x": types},
+        "reader": {"type": "CSVDaskDataReader", "params": {"data_source": source}},
+        "transformers": [
+            {"type": "ConditionalFeatureTransformer", "params": {"conditional_features": features}}
+        ],
+        "dataset_metrics": [{"type": "RowCount"}],
+        "engine_detail": {"engine_name": "dask"},
+        "reference_profile_reader": {"type": "LocalProfileReader", "params": {"path": "old.bin"}},
+        "test_config": {
+            "dataset_metric_tests": [test | {"config": {"strictly": False}, "tags": {}}],
+            "feature_metric_tests": [],
+            "tags": {},
+        },
+        "post_processors": [
+            {"type": "LocalWriterPostProcessor", "params": {"file_name": "new.bin", "file_location": "out"}}
+        ],
+        "tags": {"model": "m1"},
+    }
 
 
 def test_tests_built_in_python_run_on_existing_profiles():

@@ -304,7 +304,7 @@ def test_inference_knows_booleans_flags_and_dates(tmp_path):
     builder = InsightsBuilder().with_input_schema_using_dataset(tmp_path / "data.csv", ["flag"], [], [])
     assert {
         name: (kind.data_type, kind.variable_type, kind.column_type)
-        for name, kind in builder.parts.input_schema.items()
+        for name, kind in builder.config.input_schema.items()
     } == {
         "ok": ("BOOLEAN", "BINARY", "INPUT"),
         "flag": ("INTEGER", "BINARY", "TARGET"),

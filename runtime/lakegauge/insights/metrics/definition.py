@@ -50,8 +50,12 @@ class WithMetadata:
     metadata: Mapping[str, Any]
 
 
+def estimated(values: Any, *, unless: bool) -> WithMetadata:
+    return WithMetadata(values, {} if unless else {"exact": False})
+
+
 @dataclass(frozen=True, eq=False)
-class Metric:
+class InsightsMetric:
     name: str
     description: str
     variables: Mapping[str, Variable] | Callable[..., Mapping[str, Variable]]
@@ -64,12 +68,12 @@ class Metric:
         """The options, checked and with their defaults."""
         return dict(self._options(**{key: given[key] for key in given if key not in _NEEDLESS_OPTIONS}))
 
-    def result(self, subjects: Sequence[Any], options: Mapping[str, Any]) -> "Result":
+    def result(self, subjects: Sequence[Any], options: Mapping[str, Any]) -> "MetricResult":
         outcome = self.read(*subjects, **options)
         noted = outcome if isinstance(outcome, WithMetadata) else WithMetadata(outcome, {})
         values = noted.values if isinstance(noted.values, tuple) else (noted.values,)
         variables = self.variables(**options) if callable(self.variables) else self.variables
-        return Result(self, variables, dict(zip(variables, values, strict=True)), noted.metadata)
+        return MetricResult(self, variables, dict(zip(variables, values, strict=True)), noted.metadata)
 
     @cached_property
     def _options(self) -> type[Component]:
@@ -84,7 +88,7 @@ class Metric:
         return self.name
 
 
-class FeatureMetric(Metric):
+class FeatureMetric(InsightsMetric):
     """Read from a `Feature`, and the state of each of the metric's folds."""
 
 
@@ -92,13 +96,13 @@ class DriftMetric(FeatureMetric):
     """Read from a `Feature` and the same feature of the reference profile."""
 
 
-class DatasetMetric(Metric):
-    """Read from a `Dataset`."""
+class DatasetMetric(InsightsMetric):
+    """Read from a `MeasuredDataset`."""
 
 
 @dataclass(frozen=True)
-class Result:
-    metric: Metric
+class MetricResult:
+    metric: InsightsMetric
     variables: Mapping[str, Variable] = field(default_factory=dict)
     values: Mapping[str, Any] = field(default_factory=dict)
     metadata: Mapping[str, Any] = field(default_factory=dict)

@@ -7,7 +7,7 @@ import numpy as np
 from lakegauge.checks import distances
 from lakegauge.checks.distances import Floats, Weighted
 from lakegauge.checks.tails import chi_square_tail, kolmogorov_tail
-from lakegauge.insights.metrics.definition import REAL, TEXT, DriftMetric, WithMetadata
+from lakegauge.insights.metrics.definition import REAL, TEXT, DriftMetric, WithMetadata, estimated
 from lakegauge.insights.metrics.numbers import Bins, sturges
 from lakegauge.insights.metrics.subjects import Feature
 
@@ -29,15 +29,12 @@ def _kolmogorov_smirnov(current: Feature, reference: Feature, *, bin: Bins = 100
     # In millions of rows, the sketches' own error would pass for a significant shift.
     certain_gap = max(gap - current.column.rank_error - reference.column.rank_error, 0)
     size = max(round(rows * other_rows / (rows + other_rows)), 1)
-    return _marked_if_estimated(current, reference, (name, gap, kolmogorov_tail(certain_gap, size)))
+    return estimated((name, gap, kolmogorov_tail(certain_gap, size)), unless=_are_exact(current, reference))
 
 
 def _chi_square(current: Feature, reference: Feature) -> WithMetadata:
-    name, seen, known = (
-        "Chi Squared Goodness of Fit Test",
-        current.all_categories(),
-        reference.all_categories(),
-    )
+    name = "Chi Squared Goodness of Fit Test"
+    seen, known = current.all_categories(), reference.all_categories()
     if not seen:
         return _one_side_empty(current, reference, (name, None, 0.0))
     if new := [category for category in seen if category not in known]:
@@ -53,7 +50,7 @@ def _binned(name: str, measure: Callable[[Floats, Floats], float]) -> Callable[.
         if not (current.numbers.count and reference.numbers.count):
             return _one_side_empty(current, reference, (name, measure(*np.eye(2))))
         shares = _shares(current.column.distribution(), reference.column.distribution(), bin)
-        return _marked_if_estimated(current, reference, (name, measure(*shares)))
+        return estimated((name, measure(*shares)), unless=_are_exact(current, reference))
 
     return read
 
@@ -93,8 +90,8 @@ def _one_side_empty(current: Feature, reference: Feature, furthest: tuple[object
     return WithMetadata((furthest[0], *(None for _ in furthest[1:])), {"no_values_in": "both"})
 
 
-def _marked_if_estimated(current: Feature, reference: Feature, values: tuple[object, ...]) -> WithMetadata:
-    return (reference if current.column.exact else current).marked_if_estimated(values)
+def _are_exact(*features: Feature) -> bool:
+    return all(feature.column.exact for feature in features)
 
 
 def _floored(shares: Floats) -> Floats:

@@ -12,7 +12,7 @@ from pydantic import PositiveFloat
 from lakegauge.insights.casting import spell_as
 from lakegauge.insights.metrics.definition import COUNT, NAME, REAL, TEXT, DatasetMetric, MetricError
 from lakegauge.insights.metrics.states import LABEL_LIMIT, Confusion
-from lakegauge.insights.metrics.subjects import Dataset, ratio
+from lakegauge.insights.metrics.subjects import MeasuredDataset, ratio
 from lakegauge.insights.schema import ColumnType, DataType, Schema, the_feature
 from lakegauge.metrics.arrays import Array
 
@@ -41,7 +41,7 @@ def _guesses(schema: Schema, **_: Any) -> list[Guesses]:
     return [Guesses(target, the_feature(schema, ColumnType.PREDICTION), schema[target].data_type)]
 
 
-def _confusion(dataset: Dataset) -> tuple[Array, list[str]]:
+def _confusion(dataset: MeasuredDataset) -> tuple[Array, list[str]]:
     [(fold, state)] = dataset.states.items()
     if state.counts is None:
         raise MetricError(f"There are more than {LABEL_LIMIT:,} labels. Is this a classifier's target?")
@@ -53,13 +53,13 @@ def _confusion(dataset: Dataset) -> tuple[Array, list[str]]:
 
 
 class _OneVsRest(NamedTuple):
-    hits: Array
-    false_alarms: Array
-    misses: Array
-    rejections: Array
+    true_positives: Array
+    false_positives: Array
+    false_negatives: Array
+    true_negatives: Array
 
     @classmethod
-    def of(cls, dataset: Dataset, labels: Labels = None) -> "_OneVsRest":
+    def of(cls, dataset: MeasuredDataset, labels: Labels = None) -> "_OneVsRest":
         """For the labels asked for, else for all."""
         matrix, found = _confusion(dataset)
         matrix = np.pad(matrix, (0, 1))  # the place of a label that never occurs
@@ -80,9 +80,9 @@ def _share(part: Array, rest: Array) -> Array:
     return shares
 
 
-def _averaged(rate: Rate, dataset: Dataset, labels: Labels) -> tuple[Any, ...]:
+def _averaged(rate: Rate, dataset: MeasuredDataset, labels: Labels) -> tuple[Any, ...]:
     counts = _OneVsRest.of(dataset, labels)
-    rates, support = rate(counts), counts.hits + counts.misses
+    rates, support = rate(counts), counts.true_positives + counts.false_negatives
     if labels:
         return None, None, None, rates.tolist(), labels
     if not support.any():
@@ -92,32 +92,33 @@ def _averaged(rate: Rate, dataset: Dataset, labels: Labels) -> tuple[Any, ...]:
 
 
 def _averaged_metric(name: str, description: str, rate: Rate) -> DatasetMetric:
-    def read(dataset: Dataset, *, labels: Labels = None) -> tuple[Any, ...]:
+    def read(dataset: MeasuredDataset, *, labels: Labels = None) -> tuple[Any, ...]:
         return _averaged(rate, dataset, labels)
 
     return DatasetMetric(name, description, _AVERAGED, read, _guesses)
 
 
 def _per_label_metric(name: str, description: str, rate: Rate) -> DatasetMetric:
-    def read(dataset: Dataset, *, labels: Labels = None) -> tuple[Any, ...]:
+    def read(dataset: MeasuredDataset, *, labels: Labels = None) -> tuple[Any, ...]:
         return rate(_OneVsRest.of(dataset, labels)).tolist(), labels or _confusion(dataset)[1]
 
     return DatasetMetric(name, description, _PER_LABEL, read, _guesses)
 
 
-def _f_beta(dataset: Dataset, *, labels: Labels = None, beta: PositiveFloat = 1.0) -> tuple[Any, ...]:
+def _f_beta(dataset: MeasuredDataset, *, labels: Labels = None, beta: PositiveFloat = 1.0) -> tuple[Any, ...]:
     def rate(counts: _OneVsRest) -> Array:
-        return _share((1 + beta**2) * counts.hits, beta**2 * counts.misses + counts.false_alarms)
+        errors = beta**2 * counts.false_negatives + counts.false_positives
+        return _share((1 + beta**2) * counts.true_positives, errors)
 
     return *_averaged(rate, dataset, labels), beta
 
 
-def _accuracy(dataset: Dataset) -> tuple[float, float | None]:
+def _accuracy(dataset: MeasuredDataset) -> tuple[float, float | None]:
     matrix, _ = _confusion(dataset)
     return float(matrix.trace()), ratio(float(matrix.trace()), int(matrix.sum()))
 
 
-def _matrix(dataset: Dataset) -> tuple[list[list[int]], list[str]]:
+def _matrix(dataset: MeasuredDataset) -> tuple[list[list[int]], list[str]]:
     matrix, labels = _confusion(dataset)
     return matrix.tolist(), labels
 
@@ -142,12 +143,12 @@ AccuracyScore = DatasetMetric(
 PrecisionScore = _averaged_metric(
     "PrecisionScore",
     "The share of a label's predictions that are right.",
-    lambda counts: _share(counts.hits, counts.false_alarms),
+    lambda counts: _share(counts.true_positives, counts.false_positives),
 )
 RecallScore = _averaged_metric(
     "RecallScore",
     "The share of a label's rows that are found.",
-    lambda counts: _share(counts.hits, counts.misses),
+    lambda counts: _share(counts.true_positives, counts.false_negatives),
 )
 FBetaScore = DatasetMetric(
     "FBetaScore",
@@ -159,15 +160,15 @@ FBetaScore = DatasetMetric(
 FalsePositiveRate = _per_label_metric(
     "FalsePositiveRate",
     "The share of the other rows that are given a label.",
-    lambda counts: _share(counts.false_alarms, counts.rejections),
+    lambda counts: _share(counts.false_positives, counts.true_negatives),
 )
 FalseNegativeRate = _per_label_metric(
     "FalseNegativeRate",
     "The share of a label's rows that are missed.",
-    lambda counts: _share(counts.misses, counts.hits),
+    lambda counts: _share(counts.false_negatives, counts.true_positives),
 )
 Specificity = _per_label_metric(
     "Specificity",
     "The share of the other rows that are not given a label.",
-    lambda counts: _share(counts.rejections, counts.false_alarms),
+    lambda counts: _share(counts.true_negatives, counts.false_positives),
 )

@@ -10,7 +10,7 @@ import pyarrow as pa
 from lakegauge.errors import SpecError
 from lakegauge.insights.metrics.definition import REAL, DatasetMetric, MetricError
 from lakegauge.insights.metrics.states import Derived
-from lakegauge.insights.metrics.subjects import Dataset
+from lakegauge.insights.metrics.subjects import MeasuredDataset
 from lakegauge.insights.schema import ColumnType, Schema, the_feature
 from lakegauge.metrics import Column
 from lakegauge.metrics.arrays import Array
@@ -48,7 +48,7 @@ def _from_terms(
             raise SpecError(f"{name} needs numbers. Declare {sides[0]!r} and {sides[1]!r} INTEGER or FLOAT.")
         return [Errors(*sides, term) for term in terms]
 
-    def read(dataset: Dataset) -> object:
+    def read(dataset: MeasuredDataset) -> object:
         columns = [state.column for state in dataset.states.values()]
         if negative := sum(column.nans for column in columns):
             raise MetricError(

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from lakegauge.checks.distances import share_up_to
 from lakegauge.insights.casting import as_floats, as_text, cast
-from lakegauge.insights.metrics.definition import REAL, DatasetMetric, MetricError, WithMetadata
+from lakegauge.insights.metrics.definition import REAL, DatasetMetric, MetricError, WithMetadata, estimated
 from lakegauge.insights.metrics.states import Derived
-from lakegauge.insights.metrics.subjects import Dataset, Label
+from lakegauge.insights.metrics.subjects import Label, MeasuredDataset
 from lakegauge.insights.schema import ColumnType, DataType, Schema, the_feature
 from lakegauge.metrics.arrays import Array
 
@@ -70,7 +70,7 @@ def _columns(schema: Schema) -> tuple[str, str, DataType]:
     return target, the_feature(schema, ColumnType.PREDICTION_SCORE), schema[target].data_type
 
 
-def _log_loss(dataset: Dataset, *, labels: list[Label] | None = None) -> tuple[Any, Any]:
+def _log_loss(dataset: MeasuredDataset, *, labels: list[Label] | None = None) -> tuple[Any, Any]:
     [(fold, state)] = dataset.states.items()
     target = dataset.features[fold.target]
     if len({*target.all_categories(), *target.spell(fold.labels)}) > max(len(fold.labels), 2):
@@ -85,15 +85,15 @@ def _log_loss(dataset: Dataset, *, labels: list[Label] | None = None) -> tuple[A
 
 
 @dataclass(frozen=True)
-class _Sweep:
+class _Thresholds:
     """The rows that score at least each threshold. Thresholds fall, from one that no row reaches."""
 
     thresholds: Array
-    hits: Array
-    false_alarms: Array
+    true_positives: Array
+    false_positives: Array
 
     @classmethod
-    def of(cls, positives: Derived, negatives: Derived) -> "_Sweep":
+    def of(cls, positives: Derived, negatives: Derived) -> "_Thresholds":
         classes = [positives.column, negatives.column]
         if any(column.nans for column in classes):
             raise MetricError("This needs one number as each row's score.")
@@ -104,29 +104,32 @@ class _Sweep:
         above = (column.count * (1 - share_up_to(column.distribution(), just_below)) for column in classes)
         return cls(np.append(scores[0] + 1, scores), *map(np.rint, above))
 
-    def roc(self) -> tuple[Array, Array, Array]:
-        return self.false_alarms / self.false_alarms[-1], self.hits / self.hits[-1], self.thresholds
+    @property
+    def recall(self) -> Array:
+        recall: Array = self.true_positives / self.true_positives[-1]
+        return recall
 
-    def precision_recall(self) -> tuple[Array, Array, Array]:
-        precision = np.append(1, self.hits[1:] / (self.hits + self.false_alarms)[1:])
-        return precision, self.hits / self.hits[-1], self.thresholds
+    @property
+    def precision(self) -> Array:
+        return np.append(1, self.true_positives[1:] / (self.true_positives + self.false_positives)[1:])
+
+    @property
+    def false_positive_rate(self) -> Array:
+        rate: Array = self.false_positives / self.false_positives[-1]
+        return rate
 
 
-def _from_sweep(
-    name: str, description: str, variables: Any, figure: Callable[[_Sweep], Any]
+def _from_thresholds(
+    name: str, description: str, variables: Any, figure: Callable[[_Thresholds], Any]
 ) -> DatasetMetric:
     def folds(schema: Schema, positive_label: str) -> Sequence[Scores]:
         return [Scores(*_columns(schema), (positive_label,), positive) for positive in (True, False)]
 
-    def read(dataset: Dataset, *, positive_label: Label = "1") -> WithMetadata:
+    def read(dataset: MeasuredDataset, *, positive_label: Label = "1") -> WithMetadata:
         exact = all(state.column.exact for state in dataset.states.values())
-        return WithMetadata(figure(_Sweep.of(*dataset.states.values())), {} if exact else {"exact": False})
+        return estimated(figure(_Thresholds.of(*dataset.states.values())), unless=exact)
 
     return DatasetMetric(name, description, variables, read, folds)
-
-
-def _area(across: Array, up: Array) -> float:
-    return float(np.trapezoid(up, across))
 
 
 LogLoss = DatasetMetric(
@@ -136,27 +139,27 @@ LogLoss = DatasetMetric(
     _log_loss,
     lambda schema, labels: [Losses(*_columns(schema), tuple(labels or ["1"]))],
 )
-ROCCurve = _from_sweep(
+ROCCurve = _from_thresholds(
     "ROCCurve",
     "The false and true positive rates at each threshold.",
     dict.fromkeys(["fpr", "tpr", "thresholds"], REAL.list),
-    lambda sweep: tuple(axis.tolist() for axis in sweep.roc()),
+    lambda at: tuple(axis.tolist() for axis in (at.false_positive_rate, at.recall, at.thresholds)),
 )
-ROCAreaUnderCurve = _from_sweep(
+ROCAreaUnderCurve = _from_thresholds(
     "ROCAreaUnderCurve",
     "The area under the ROC curve.",
     {"area": REAL},
-    lambda sweep: _area(*sweep.roc()[:2]),
+    lambda at: float(np.trapezoid(at.recall, at.false_positive_rate)),
 )
-PrecisionRecallCurve = _from_sweep(
+PrecisionRecallCurve = _from_thresholds(
     "PrecisionRecallCurve",
     "The precision and the recall at each threshold.",
     dict.fromkeys(["precision", "recall", "thresholds"], REAL.list),
-    lambda sweep: tuple(axis[::-1].tolist() for axis in sweep.precision_recall()),
+    lambda at: tuple(axis[::-1].tolist() for axis in (at.precision, at.recall, at.thresholds)),
 )
-PrecisionRecallAreaUnderCurve = _from_sweep(
+PrecisionRecallAreaUnderCurve = _from_thresholds(
     "PrecisionRecallAreaUnderCurve",
     "The area under the precision-recall curve, by the trapezoid rule.",
     {"area": REAL},
-    lambda sweep: _area(up=sweep.precision_recall()[0], across=sweep.precision_recall()[1]),
+    lambda at: float(np.trapezoid(at.precision, at.recall)),
 )

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pydantic import BeforeValidator
 
 from lakegauge.insights.casting import spell_as
-from lakegauge.insights.metrics.definition import MetricError, WithMetadata
+from lakegauge.insights.metrics.definition import MetricError, WithMetadata, estimated
 from lakegauge.insights.schema import DataType, FeatureType
 from lakegauge.metrics import Column
 from lakegauge.metrics.moments import Moments
@@ -54,20 +54,15 @@ class Feature:
         return spell_as(pa.array([str(label) for label in labels], pa.string()), self.type.data_type)
 
     def marked_if_estimated(self, values: Any) -> WithMetadata:
-        return WithMetadata(values, {} if self.column.exact else {"exact": False})
+        return estimated(values, unless=self.column.exact)
 
 
 @dataclass(frozen=True)
-class Dataset:
+class MeasuredDataset:
     rows: int
     features: Mapping[str, Feature]
     states: Mapping[Any, Any]
     """The state of each of the metric's folds, in their order."""
-
-    @property
-    def state(self) -> Any:
-        [only] = self.states.values()
-        return only
 
 
 def real(number: Any) -> float | int | None:

@@ -11,9 +11,9 @@ from pydantic import Field
 
 from lakegauge.checks.tails import chi_square_tail
 from lakegauge.errors import SpecError
-from lakegauge.insights.metrics.definition import COUNT, NAME, REAL, DatasetMetric, WithMetadata
+from lakegauge.insights.metrics.definition import COUNT, NAME, REAL, DatasetMetric, WithMetadata, estimated
 from lakegauge.insights.metrics.states import Conflicts
-from lakegauge.insights.metrics.subjects import Dataset, real
+from lakegauge.insights.metrics.subjects import MeasuredDataset, real
 from lakegauge.insights.schema import ColumnType, FeatureType, Schema, features_of, the_feature
 from lakegauge.metrics import Pair, find_column
 from lakegauge.metrics.cells import row_hashes
@@ -54,25 +54,31 @@ def _mixed_pairs(schema: Schema, **options: Any) -> list[Pair]:
     return [Pair(*pair, "correlation_ratio") for pair in product(categories, quantities)]
 
 
-def _sides(dataset: Dataset) -> tuple[list[str], list[str]]:
+def _sides(dataset: MeasuredDataset) -> tuple[list[str], list[str]]:
     return sorted({pair.left for pair in dataset.states}), sorted({pair.right for pair in dataset.states})
 
 
-def _matrix(dataset: Dataset, figure: Callable[[Any], float | None]) -> list[list[float | None]]:
+def _matrix(dataset: MeasuredDataset, figure: Callable[[Any], float | None]) -> list[list[float | None]]:
     cells = {frozenset((pair.left, pair.right)): figure(state) for pair, state in dataset.states.items()}
     rows, columns = _sides(dataset)
     return [[cells[frozenset((row, column))] for column in columns] for row in rows]
 
 
-def _pearson(dataset: Dataset, *, feature_list: Features, ignore_invalid_data_types: bool = True) -> Any:
+def _pearson(
+    dataset: MeasuredDataset, *, feature_list: Features, ignore_invalid_data_types: bool = True
+) -> Any:
     return _sides(dataset)[0], _matrix(dataset, lambda state: state.value)
 
 
-def _cramers_v(dataset: Dataset, *, feature_list: Features, ignore_invalid_data_types: bool = True) -> Any:
+def _cramers_v(
+    dataset: MeasuredDataset, *, feature_list: Features, ignore_invalid_data_types: bool = True
+) -> Any:
     return _sides(dataset)[0], _matrix(dataset, lambda state: state.value), _matrix(dataset, _independence)
 
 
-def _ratio(dataset: Dataset, *, feature_list: Features, ignore_invalid_data_types: bool = True) -> Any:
+def _ratio(
+    dataset: MeasuredDataset, *, feature_list: Features, ignore_invalid_data_types: bool = True
+) -> Any:
     return _matrix(dataset, lambda state: state.value), *_sides(dataset)
 
 
@@ -99,8 +105,9 @@ def _outcomes(role: ColumnType, schema: Schema) -> Sequence[Outcomes]:
     return [Outcomes(tuple(sorted(features_of(schema, ColumnType.INPUT))), the_feature(schema, role))]
 
 
-def _conflicts(dataset: Dataset) -> WithMetadata:
-    return WithMetadata(dataset.state.count(), {} if dataset.state.exact else {"exact": False})
+def _conflicts(dataset: MeasuredDataset) -> WithMetadata:
+    [conflicts] = dataset.states.values()
+    return estimated(conflicts.count(), unless=conflicts.exact)
 
 
 RowCount = DatasetMetric(

@@ -7,7 +7,16 @@ from typing import Annotated
 import pyarrow as pa
 from pydantic import Field, PositiveInt
 
-from lakegauge.insights.metrics.definition import AMOUNT, COUNT, FLAG, NAME, REAL, FeatureMetric, WithMetadata
+from lakegauge.insights.metrics.definition import (
+    AMOUNT,
+    COUNT,
+    FLAG,
+    NAME,
+    REAL,
+    FeatureMetric,
+    WithMetadata,
+    estimated,
+)
 from lakegauge.insights.metrics.states import Examples, Repeats
 from lakegauge.insights.metrics.subjects import Feature, Label, ratio, real
 from lakegauge.insights.schema import DataType
@@ -67,9 +76,7 @@ def _duplicates(feature: Feature, copies: Repeats) -> WithMetadata:
         repeats = Duplicates(column.count - (column.distinct or 0), exact=True)
     else:  # Rows less an estimate of the distinct ones would invent duplicates.
         repeats = copies.sample.duplicates()
-    return WithMetadata(
-        (repeats.rows, _percent(repeats.rows, column.count)), {} if repeats.exact else {"exact": False}
-    )
+    return estimated((repeats.rows, _percent(repeats.rows, column.count)), unless=repeats.exact)
 
 
 def _top(feature: Feature, examples: Examples, *, k: PositiveInt = 10) -> WithMetadata:

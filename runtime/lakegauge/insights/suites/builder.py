@@ -28,10 +28,10 @@ class Suite:
 
 
 class InsightsTestBuilder:
-    def __init__(self) -> None:
+    def __init__(self, config: TestConfig | None = None) -> None:
         self._context: ProfileTestContext | None = None
-        self._tests: list[InsightsTest] = []
-        self._tags: dict[str, str] = {}
+        self._tests = list(config.tests) if config else []
+        self._tags = config.user_defined_tags if config else {}
 
     def with_context(self, test_context: ProfileTestContext) -> Self:
         self._context = test_context
