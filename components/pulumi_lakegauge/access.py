@@ -66,7 +66,7 @@ class Access(Component):
         self.groups.append({"name": name, "matching_rule": rule})
         if self._home:
             name = oci.identity.DynamicGroup(
-                f"{self._logical_name}-{label}",
+                f"{self.logical_name}-{label}",
                 compartment_id=self._tenancy,
                 name=name,
                 description=f"The {label} of the stack {pulumi.get_stack()}.",
@@ -92,7 +92,7 @@ class Access(Component):
         compartment = compartments.pop() if len(compartments) == 1 else self._tenancy
         policies = [
             oci.identity.Policy(
-                f"{self._logical_name}-{label}-{part}",
+                f"{self.logical_name}-{label}-{part}",
                 compartment_id=compartment,
                 name=self.cloud_name(f"{label}-{part}", salt=compartment),
                 description=f"Grants of the stack {pulumi.get_stack()}: {label}.",
@@ -103,7 +103,7 @@ class Access(Component):
             for part, start in enumerate(range(0, len(statements), MAX_STATEMENTS), start=1)
         ]
         if wait and policies:
-            return [*policies, IamWait(f"{self._logical_name}-{label}-wait", policies, self.child_options())]
+            return [*policies, IamWait(f"{self.logical_name}-{label}-wait", policies, self.child_options())]
         return policies
 
     def _provider_in(self, region: Input[str] | None) -> pulumi.ProviderResource:
@@ -121,6 +121,6 @@ class Access(Component):
             for argument, key in _CREDENTIAL_SETTINGS.items()
         }
         provider: pulumi.ProviderResource = oci.Provider(
-            f"{self._logical_name}-home", region=region, **credentials, opts=self.child_options()
+            f"{self.logical_name}-home", region=region, **credentials, opts=self.child_options()
         )
         return provider

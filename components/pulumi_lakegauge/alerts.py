@@ -85,7 +85,7 @@ class Alerts(Component):
         """Add alarms on the function in that compartment. `deployment` is the name in its metrics."""
         for label, (namespace, query, body) in _ALARMS.items():
             oci.monitoring.Alarm(
-                f"{self._logical_name}-{label}",
+                f"{self.logical_name}-{label}",
                 compartment_id=self._compartment,
                 display_name=Output.format("{}-{}", self._cloud_name, label),
                 metric_compartment_id=compartment_id,

@@ -33,7 +33,7 @@ class AwsUsers(NamedTuple):
 class Component(pulumi.ComponentResource):
     def __init__(self, name: str, opts: ResourceOptions | None) -> None:
         super().__init__(f"lakegauge:index:{type(self).__name__}", name, None, opts)
-        self._logical_name = name
+        self.logical_name = name
 
     def child_options(self, **options: Any) -> ResourceOptions:
         return ResourceOptions(parent=self, **options)
@@ -44,10 +44,10 @@ class Component(pulumi.ComponentResource):
         The name is kept in the stack's state, so it is known at the first preview, and survives a rename
         of the stack. Pass as `salt` any input that replaces the resource, which then gets a new name.
         """
-        whose = f"{self._logical_name}-{pulumi.get_stack()}"[:_MAX_BEFORE_LABEL]
+        whose = f"{self.logical_name}-{pulumi.get_stack()}"[:_MAX_BEFORE_LABEL]
         stem = re.sub(r"[^a-z0-9]+", "-", f"{whose}-{label}".lower())[: _MAX_NAME - _SUFFIX - 1].strip("-")
         stash = pulumi.Stash(
-            "-".join(filter(None, [self._logical_name, label, "name"])),
+            "-".join(filter(None, [self.logical_name, label, "name"])),
             input=f"{stem}-{secrets.token_hex(_SUFFIX // 2)}",
             opts=self.child_options(ignore_changes=["input"], protect=False),
         )

@@ -9,10 +9,10 @@ from pulumi_lakegauge.bundle import HANDLER, Bundle
 from pulumi_lakegauge.component import Component, Tags, digest
 
 Memory = Literal[512, 1024, 2048, 3072]
+LogDays = Literal[30, 60, 90, 120, 150, 180]
 
 _LONGEST_CALL_SECONDS = 300
 _LONGEST_DETACHED_CALL_SECONDS = 3600
-LogDays = Literal[30, 60, 90, 120, 150, 180]
 
 
 class Function(Component):
@@ -63,12 +63,12 @@ class Function(Component):
             opts=self.child_options(ignore_changes=["source"], delete_before_replace=True),
         )
         # It holds no secret, but `pulumi preview --diff` would otherwise print all of it, twice over.
-        unprinted = Output.secret(manifest)
+        hidden_manifest = Output.secret(manifest)
         stored_manifest = oci.objectstorage.StorageObject(
             f"{name}-manifest-{digest(revision)}" if revision else f"{name}-manifest",
             **stored,
             object=Output.from_input(manifest).apply(lambda text: f"manifest-{digest(revision + text)}.json"),
-            content=unprinted,
+            content=hidden_manifest,
             content_type="application/json",
             opts=self.child_options(delete_before_replace=True),
         )
@@ -111,7 +111,7 @@ class Function(Component):
             f"{name}-spec",
             **stored,
             object="spec.json",
-            content=unprinted,
+            content=hidden_manifest,
             content_type="application/json",
             opts=self.child_options(depends_on=[function], delete_before_replace=True),
         )
@@ -132,14 +132,14 @@ class Function(Component):
         tags: Tags | None,
     ) -> Output[str]:
         group = oci.logging.LogGroup(
-            self._logical_name,
+            self.logical_name,
             compartment_id=compartment_id,
             display_name=name,
             freeform_tags=tags,
             opts=self.child_options(),
         )
         log = oci.logging.Log(
-            self._logical_name,
+            self.logical_name,
             log_group_id=group.id,
             display_name=name,
             log_type="SERVICE",

@@ -7,6 +7,7 @@ from pulumi import Output, ResourceOptions
 from lakegauge.errors import SpecError
 from lakegauge.spec import Lake
 from lakegauge.spec.lakes import is_pattern
+from pulumi_lakegauge.aws_user import make_aws_user
 from pulumi_lakegauge.component import AwsUsers, Component, Tags
 from pulumi_lakegauge.glue_policy import reader_policy
 
@@ -27,7 +28,7 @@ class GlueReader(Component):
         opts: ResourceOptions | None = None,
     ) -> None:
         super().__init__(name, opts)
-        self._name, self._lake, users = name, lake, users or AwsUsers()
+        self._lake = lake
         caller = aws.get_caller_identity_output(opts=pulumi.InvokeOutputOptions(parent=self))
         locations = (
             Output.from_input(list(lake.locations)) if lake.locations else self._look_up(caller.account_id)
@@ -35,23 +36,16 @@ class GlueReader(Component):
         document = Output.all(caller.account_id, locations).apply(
             lambda known: reader_policy(name, lake, *known)
         )
-        user = aws.iam.User(
-            name,
-            name=self.cloud_name("glue"),
-            permissions_boundary=users.permissions_boundary,
-            tags=tags,
-            opts=self.child_options(),
+        user = make_aws_user(
+            self,
+            users or AwsUsers(),
+            tags,
+            label="glue",
+            policy_name="read-lake",
+            policy=document,
+            key_name=f"{name}-key-{lake.key_version}",
         )
-        policy = aws.iam.UserPolicy(
-            name, name="read-lake", user=user.name, policy=document, opts=self.child_options()
-        )
-        key = aws.iam.AccessKey(
-            users.key_name(f"{name}-key-{lake.key_version}"),
-            user=user.name,
-            opts=self.child_options(depends_on=[policy], additional_secret_outputs=["secret"]),
-        )
-        self.access_key_id = Output.secret(key.id)
-        self.secret_access_key = key.secret
+        self.access_key_id, self.secret_access_key = user.access_key_id, user.secret_access_key
         self.register_outputs({"user": user.name})
 
     def _look_up(self, account: Output[str]) -> Output[list[str]]:
@@ -65,7 +59,7 @@ class GlueReader(Component):
 
     def _database_location(self, database: str, account: Output[str]) -> Output[str]:
         known = aws.glue.CatalogDatabase.get(
-            f"{self._name}-{database}",
+            f"{self.logical_name}-{database}",
             Output.concat(self._lake.catalog_id or account, ":", database),
             region=self._lake.glue_region,
             opts=self.child_options(),
@@ -87,7 +81,7 @@ class GlueReader(Component):
         def check(known: str | None) -> str:
             if not known:
                 raise SpecError(
-                    f"lakes.{self._name}: Glue gives no location for {holder}. "
+                    f"lakes.{self.logical_name}: Glue gives no location for {holder}. "
                     "Give the S3 prefixes that hold the lake's files as `locations`."
                 )
             return known

@@ -9,7 +9,7 @@ from pulumi import Input, Output, Resource, ResourceOptions
 
 from lakegauge.errors import SpecError
 from lakegauge.spec import Spec
-from lakegauge.spec.clouds import Alerts as DeclaredAlerts
+from lakegauge.spec.clouds import AlertRecipients
 from lakegauge.spec.manifest import Manifest
 from lakegauge.spec.wiring import PROFILES, REPORTS, SWEEP_REQUEST
 from pulumi_lakegauge import grants
@@ -30,7 +30,7 @@ from pulumi_lakegauge.storage import Storage
 from pulumi_lakegauge.triggers import Triggers
 from pulumi_lakegauge.vault import VaultSecrets
 
-_OWN_BUCKET = (
+_EXISTING_BUCKET_WARNING = (
     "lakegauge:keep_days does not apply to {bucket}, because the stack leaves the lifecycle rules of an "
     "existing bucket alone. To expire old reports and profiles, give it a rule that deletes "
     f"{PROFILES}* and {REPORTS}* after {{days}} days."
@@ -96,12 +96,12 @@ class Lakehouse(Component):
         )
         self.storage, service_grants = self._storage()
         self.vault = self._vault()
-        declared = spec.alerts or DeclaredAlerts()
+        recipients = spec.alerts or AlertRecipients()
         self.alerts = Alerts(
             f"{name}-alerts",
             compartment_id=oci.compartment_of("alerts"),
-            emails=declared.email,
-            topic_id=declared.topic,
+            emails=recipients.email,
+            topic_id=recipients.topic,
             tags=self._tags,
             opts=self.child_options(),
         )
@@ -109,12 +109,12 @@ class Lakehouse(Component):
             owner: Alerts(
                 f"{name}-alerts-{owner}",
                 compartment_id=oci.compartment_of("alerts"),
-                emails=declared_owner.email,
+                emails=team.email,
                 tags=self._tags,
                 opts=self.child_options(),
             )
-            for owner, declared_owner in spec.owners.items()
-            if declared_owner.email
+            for owner, team in spec.owners.items()
+            if team.email
         }
         self.function = self._function(after=[self.properties, *service_grants])
         self._connect_callers(after=self._function_grants())
@@ -138,7 +138,7 @@ class Lakehouse(Component):
         if not (spec.caches and spec.aws):
             return None
         return StagingBucket(
-            f"{self._logical_name}-caches",
+            f"{self.logical_name}-caches",
             spec=spec,
             region=spec.aws.region,
             have_keys=self._inputs.owners_with_aws_key,
@@ -154,7 +154,7 @@ class Lakehouse(Component):
             self.access.allow("key", grants.key_grants(oci, self._inputs.region, key)) if key else []
         )
         storage = Storage(
-            f"{self._logical_name}-storage",
+            f"{self.logical_name}-storage",
             compartment_id=oci.compartment_of("storage"),
             data_bucket=oci.data_bucket,
             key_id=key,
@@ -173,17 +173,19 @@ class Lakehouse(Component):
                 lambda lines: pulumi.log.info("\n".join(lines), self)
             )
         if oci.data_bucket:
-            pulumi.log.warn(_OWN_BUCKET.format(bucket=oci.data_bucket, days=self._settings.keep_days), self)
+            pulumi.log.warn(
+                _EXISTING_BUCKET_WARNING.format(bucket=oci.data_bucket, days=self._settings.keep_days), self
+            )
         else:
             storage.expire_after(self._settings.keep_days, policies, self._settings.keep_versions_days)
         return storage, policies
 
     def _vault(self) -> VaultSecrets:
         values = gather_secrets(
-            self._logical_name, self._inputs, self.staging, self._settings, self.child_options()
+            self.logical_name, self._inputs, self.staging, self._settings, self.child_options()
         )
         return VaultSecrets(
-            f"{self._logical_name}-secrets",
+            f"{self.logical_name}-secrets",
             compartment_id=self._inputs.oci.compartment_of("vault"),
             values=values,
             vault_id=self._inputs.oci.vault,
@@ -211,7 +213,7 @@ class Lakehouse(Component):
             },
         ).apply(lambda parts: Manifest.model_construct(**parts).to_json())
         function = Function(
-            f"{self._logical_name}-function",
+            f"{self.logical_name}-function",
             compartment_id=oci.compartment,
             subnet_id=oci.subnet,
             nsg_ids=oci.nsgs,
@@ -233,7 +235,7 @@ class Lakehouse(Component):
     def _function_grants(self) -> list[Resource]:
         spec, oci, function_id = self._inputs.spec, self._inputs.oci, self.function.function_id
         labels = CatalogLabels(
-            f"{self._logical_name}-labels",
+            f"{self.logical_name}-labels",
             catalog_id=oci.catalog,
             namespace=oci.catalog_namespace,
             paths=(dataset.catalog for dataset in spec.datasets.values() if dataset.catalog),
@@ -255,7 +257,7 @@ class Lakehouse(Component):
     def _connect_callers(self, after: list[Resource]) -> None:
         spec, oci = self._inputs.spec, self._inputs.oci
         self.triggers = Triggers(
-            f"{self._logical_name}-triggers",
+            f"{self.logical_name}-triggers",
             compartment_id=oci.compartment,
             function_id=self.function.function_id,
             routes=event_routes(spec, oci),

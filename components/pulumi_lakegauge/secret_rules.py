@@ -7,6 +7,7 @@ from pulumi import Input, Output
 
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.spec import Spec
+from lakegauge.spec.base import unknown_key
 from lakegauge.spec.lakes import NO_ROLES
 from lakegauge.spec.owners import check_address
 from lakegauge.spec.sources import ICEBERG_SECRETS
@@ -98,8 +99,7 @@ def _mapping(path: str, value: Any) -> Mapping[str, Any]:
 
 def _check_value(owner: str, key: str, value: object, allowed: tuple[str, ...]) -> None:
     if key not in allowed:
-        advice = did_you_mean(key, allowed) or f" The keys here are: {', '.join(allowed)}."
-        raise SpecError(f"secrets.{owner}.{key}: unknown key.{advice}")
+        raise SpecError(f"secrets.{owner}.{key}: {unknown_key(key, allowed)}")
     if isinstance(value, str):
         encode_secret(f"{owner}.{key}", value)
     elif not isinstance(value, Output):

@@ -8,8 +8,9 @@ from typing import Any
 import pulumi
 from pulumi.runtime.config import CONFIG, get_config_env, is_config_secret
 
-from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.errors import SpecError
 from lakegauge.spec import Spec, load_spec, parse_spec
+from lakegauge.spec.base import unknown_key
 from lakegauge.spec.documents import validate
 from pulumi_lakegauge.component import plain_errors
 from pulumi_lakegauge.mocked import is_mocked
@@ -69,5 +70,4 @@ def _refuse_unknown_keys() -> None:
     for full_key in get_config_env() | CONFIG.get():
         namespace, _, key = full_key.partition(":")
         if namespace == "lakegauge" and key not in known:
-            advice = did_you_mean(key, known) or f" The keys here are: {', '.join(known)}."
-            raise SpecError(f"{full_key}: unknown key.{advice}")
+            raise SpecError(f"{full_key}: {unknown_key(key, known)}")

@@ -7,6 +7,7 @@ from pulumi import Output, ResourceOptions
 
 from lakegauge.spec import Spec
 from pulumi_lakegauge import staging_access as access
+from pulumi_lakegauge.aws_user import make_aws_user
 from pulumi_lakegauge.component import AwsUsers, Component, Tags, plain_errors
 from pulumi_lakegauge.staging_steps import admin_steps, with_roles
 
@@ -45,20 +46,22 @@ class StagingBucket(Component):
             # This refuses a policy that would be too long.
             access.own_policy(_with_bucket(spec, "x" * 63, region), region)
         super().__init__(name, opts)
-        self._name, self._region, self._tags = name, region, dict(tags or {})
+        self._region, self._tags = region, dict(tags or {})
         self._users = users or AwsUsers()
         self.bucket = None if all(cache.bucket for cache in spec.caches.values()) else self._bucket(protect)
-        self._placed = Output.from_input(self.bucket).apply(lambda made: _with_bucket(spec, made, region))
+        self._with_buckets = Output.from_input(self.bucket).apply(
+            lambda made: _with_bucket(spec, made, region)
+        )
         roles = Output.from_input({owner: self._role(owner, trust) for owner, trust in trusts.items()})
         self.secrets = {} if "aws" in have_keys else {"aws": self._own_key()}
-        self.spec = Output.all(self._placed, roles).apply(lambda known: with_roles(*known))
+        self.spec = Output.all(self._with_buckets, roles).apply(lambda known: with_roles(*known))
         self.admin_steps = Output.all(self.spec, roles).apply(
             lambda known: admin_steps(known[0], known[1], region)
         )
         self.register_outputs({"bucket": self.bucket, "admin_steps": self.admin_steps})
 
     def _bucket(self, protect: bool) -> Output[str]:
-        name, region = self._name, self._region
+        name, region = self.logical_name, self._region
         bucket = aws.s3.Bucket(
             name,
             bucket=self.cloud_name("staging", salt=region),
@@ -99,7 +102,7 @@ class StagingBucket(Component):
         return made
 
     def _role(self, warehouse: str, trust: str) -> Output[str]:
-        name = f"{self._name}-{warehouse}"
+        name = f"{self.logical_name}-{warehouse}"
         role = aws.iam.Role(
             name,
             name=self.cloud_name(f"for-{warehouse}"),
@@ -108,28 +111,23 @@ class StagingBucket(Component):
             tags=self._tags,
             opts=self.child_options(),
         )
-        policy = self._placed.apply(lambda spec: access.warehouse_policy(spec, warehouse, self._region))
+        policy = self._with_buckets.apply(lambda spec: access.warehouse_policy(spec, warehouse, self._region))
         aws.iam.RolePolicy(name, name="staging", role=role.name, policy=policy, opts=self.child_options())
         arn: Output[str] = role.arn
         return arn
 
     def _own_key(self) -> dict[str, Output[str]]:
         """Make a user and an access key. The function runs in OCI, so it cannot assume a role."""
-        user = aws.iam.User(
-            self._name,
-            name=self.cloud_name("loader"),
-            permissions_boundary=self._users.permissions_boundary,
-            tags=self._tags,
-            opts=self.child_options(),
+        user = make_aws_user(
+            self,
+            self._users,
+            self._tags,
+            label="loader",
+            policy_name="staging",
+            policy=self._with_buckets.apply(lambda spec: access.own_policy(spec, self._region)),
+            key_name=self.logical_name,
         )
-        document = self._placed.apply(lambda spec: access.own_policy(spec, self._region))
-        policy = aws.iam.UserPolicy(
-            self._name, name="staging", user=user.name, policy=document, opts=self.child_options()
-        )
-        key = aws.iam.AccessKey(
-            self._users.key_name(self._name), user=user.name, opts=self.child_options(depends_on=[policy])
-        )
-        return {"access_key_id": Output.secret(key.id), "secret_access_key": key.secret}
+        return {"access_key_id": user.access_key_id, "secret_access_key": user.secret_access_key}
 
 
 def _with_bucket(spec: Spec, bucket: str | None, region: str) -> Spec:

@@ -54,16 +54,18 @@ class Storage(Component):
 
     def expire_after(self, days: int, grants: Sequence[Resource] = (), versions_days: int = 30) -> None:
         """Delete old reports and profiles, and old versions. Object Storage itself needs a grant to do so."""
-        described = [f"{PROFILES}*", f"{REPORTS}*"]
+        reports_and_profiles = [f"{PROFILES}*", f"{REPORTS}*"]
         oci.objectstorage.ObjectLifecyclePolicy(
-            f"{self._logical_name}-expiry",
+            f"{self.logical_name}-expiry",
             namespace=self.namespace,
             bucket=self.data_bucket,
             rules=[
-                _deletion("expire-reports-and-profiles", "objects", days, described),
+                _deletion("expire-reports-and-profiles", "objects", days, reports_and_profiles),
                 _deletion("expire-old-versions", "previous-object-versions", versions_days),
                 # An old version may hold a column that has since been marked sensitive.
-                _deletion("expire-old-reports-and-profiles", "previous-object-versions", 1, described),
+                _deletion(
+                    "expire-old-reports-and-profiles", "previous-object-versions", 1, reports_and_profiles
+                ),
             ],
             # A bucket has one lifecycle policy, so deleting the old one last would delete the new one.
             opts=self.child_options(depends_on=list(grants), delete_before_replace=True),

@@ -58,7 +58,7 @@ class Triggers(Component):
     def start(self, label: str, body: str, *, again_when: Input[Any]) -> None:
         """Call the function without waiting for its work: now, and whenever `again_when` changes."""
         oci.functions.InvokeFunction(
-            f"{self._logical_name}-start-{label}",
+            f"{self.logical_name}-start-{label}",
             function_id=self._function_id,
             fn_invoke_type="detached",
             invoke_function_body=body,

@@ -81,9 +81,9 @@ class VaultSecrets(Component):
     ) -> tuple[Output[str], Output[str]]:
         placed = {"compartment_id": compartment_id, "display_name": self.cloud_name(), "freeform_tags": tags}
         options = self.child_options(protect=protect or None)
-        vault = oci.kms.Vault(f"{self._logical_name}-vault", vault_type="DEFAULT", **placed, opts=options)
+        vault = oci.kms.Vault(f"{self.logical_name}-vault", vault_type="DEFAULT", **placed, opts=options)
         key = oci.kms.Key(
-            f"{self._logical_name}-key",
+            f"{self.logical_name}-key",
             management_endpoint=vault.management_endpoint,
             protection_mode="SOFTWARE",
             key_shape=oci.kms.KeyKeyShapeArgs(algorithm="AES", length=32),

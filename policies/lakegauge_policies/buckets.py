@@ -13,6 +13,7 @@ S3_BUCKETS = ("aws:s3/bucket:Bucket", "aws:s3/bucketV2:BucketV2")
 
 
 def _s3(name: str) -> tuple[str, ...]:
+    """The types of one setting of an S3 bucket, in both versions of the provider."""
     return tuple(f"aws:s3/bucket{name}{version}:Bucket{name}{version}" for version in ("", "V2"))
 
 

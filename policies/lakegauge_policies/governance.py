@@ -9,6 +9,7 @@ from lakegauge_policies.model import UNKNOWN, Resource, Stack, rule
 
 
 def _types(cloud: str, **modules: str) -> list[str]:
+    """Pulumi's names for the types: `Kms="Key"` is `oci:Kms/key:Key`."""
     return [
         f"{cloud}:{module.rstrip('_')}/{name[0].lower()}{name[1:]}:{name}"
         for module, names in modules.items()

@@ -64,8 +64,8 @@ class Resource:
     def refers_to(self, other: "Resource", path: str, *keys: str) -> bool:
         """Whether a property was built from `other`, or spells out its id or another of its `keys`."""
         names = [other.get(key) for key in ("id", *keys)]
-        spelt = self.get(path) in [name for name in names if name not in (None, UNKNOWN, SECRET)]
-        return spelt or other.urn in self.sources.get(path.partition(".")[0], ())
+        is_spelled_out = self.get(path) in [name for name in names if name not in (None, UNKNOWN, SECRET)]
+        return is_spelled_out or other.urn in self.sources.get(path.partition(".")[0], ())
 
 
 Stack = Sequence[Resource]

@@ -40,11 +40,11 @@ def policies(waivers: Waivers, rules: Sequence[Rule] = RULES) -> list[Any]:
     def validate(rule: Rule, resources: Stack, report: Report) -> None:
         for resource in resources:
             waiver = waivers.find(rule, resource)
-            lapsed = (
-                f"\nIts waiver expired on {waiver.expires}." if waiver and waiver.has_expired(today) else ""
-            )
-            for fault in rule.faults(resource, resources) if lapsed or not waiver else ():
-                report(f"Here {fault}.\nFix: {rule.fix}{lapsed}", resource.urn)
+            if waiver and not waiver.has_expired(today):
+                continue
+            note = f"\nIts waiver expired on {waiver.expires}." if waiver else ""
+            for fault in rule.faults(resource, resources):
+                report(f"Here {fault}.\nFix: {rule.fix}{note}", resource.urn)
 
     def validate_resource(rule: Rule, args: Any, report: Report) -> None:
         validate(rule, [_resource(args)] if args.resource_type in rule.types else [], report)
@@ -67,9 +67,11 @@ def policies(waivers: Waivers, rules: Sequence[Rule] = RULES) -> list[Any]:
 def _show_waived(waivers: Waivers, rules: Sequence[Rule], today: date, args: Any, report: Report) -> None:
     stack, used = _stack(args), set()
     for rule, resource in ((rule, resource) for rule in rules for resource in stack):
-        for fault in rule.faults(resource, stack) if (waiver := waivers.find(rule, resource)) else ():
+        if not (waiver := waivers.find(rule, resource)):
+            continue
+        for fault in rule.faults(resource, stack):
             used.add(waiver)
-            if waiver and not waiver.has_expired(today):
+            if not waiver.has_expired(today):
                 until = f" Until {waiver.expires}." if waiver.expires else ""
                 report(f"{rule.name}: {fault}.\nReason: {waiver.reason}{until}", resource.urn)
     for each in waivers.waivers if stack else ():

@@ -22,10 +22,8 @@ class Waiver(Model):
     """The last day on which it holds."""
 
     def is_for(self, rule: Rule, resource: Resource) -> bool:
-        return (self.rule, self.resource) == (rule.name, resource.name) and self.stack in (
-            None,
-            resource.stack,
-        )
+        is_named = (self.rule, self.resource) == (rule.name, resource.name)
+        return is_named and self.stack in (None, resource.stack)
 
     def has_expired(self, today: date) -> bool:
         return self.expires is not None and self.expires < today

@@ -15,7 +15,7 @@ from pulumi_lakegauge.uses import (
 _ALWAYS = {"cronsim", "fdk", "filelock", "jinja2", "oci", "pydantic", "pyyaml", "tenacity", "tzdata"}
 _TO_READ_DATA = {"cryptography", "fsspec", "numpy", "pyarrow", "rich", "sqlglot"}
 
-_READS = {"delta": "deltalake", "iceberg": "pyiceberg"}
+_READER_OF_FORMAT = {"delta": "deltalake", "iceberg": "pyiceberg"}
 
 NEVER_IMPORTED = ("cython", "pbr", "pytest", "pytest-asyncio", "wheel")
 """The FDK declares the tools that build and test it as dependencies."""
@@ -47,14 +47,13 @@ def libraries(spec: Spec) -> list[str]:
         needed |= _TO_READ_DATA
     if source_urls(spec):
         needed |= {"duckdb", "s3fs"} if reads_from_aws(spec) else {"duckdb"}
-    needed |= {_READS[format] for format in table_formats(spec)}
+    needed |= {_READER_OF_FORMAT[format] for format in table_formats(spec)}
+    own_monitors = [monitor for monitor in monitors if isinstance(monitor, Monitor)]
     if any(isinstance(monitor, InsightsMonitor) for monitor in monitors):
         needed |= {"jmespath", "pandas"}
-    if any(
-        isinstance(monitor, Monitor) and any(it.reconcile for it in monitor.checks) for monitor in monitors
-    ):
+    if any(check.reconcile for monitor in own_monitors for check in monitor.checks):
         needed |= {"duckdb"}  # it adds up each window, wherever the rows are from
-    if any(isinstance(monitor, Monitor) and monitor.learn and monitor.learn.holidays for monitor in monitors):
+    if any(monitor.learn and monitor.learn.holidays for monitor in own_monitors):
         needed |= {"holidays"}
     if spec.caches:
         needed |= {"boto3", "s3fs"} if "duckdb" in needed else {"boto3"}

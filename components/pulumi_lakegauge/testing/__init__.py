@@ -18,7 +18,7 @@ from lakegauge.spec import Spec, load_spec, parse_spec
 from lakegauge.spec.documents import read_yaml
 from pulumi_lakegauge import Lakehouse, Settings
 from pulumi_lakegauge.secret_rules import GivenSecrets
-from pulumi_lakegauge.testing.clouds import Clouds, Monitor
+from pulumi_lakegauge.testing.clouds import Clouds, RecordingMonitor
 from pulumi_lakegauge.testing.resources import Deployed, Resource
 from pulumi_lakegauge.uses import reads_from_aws
 
@@ -49,10 +49,10 @@ def deploy(
         settings: For a spec.
         clouds: The mocks, if you need other answers than theirs.
     """
-    project, given, hidden = "lakegauge", {"oci:region": "eu-milan-1"}, list(secret_keys)
+    project, given, encrypted = "lakegauge", {"oci:region": "eu-milan-1"}, list(secret_keys)
     if isinstance(what, str | os.PathLike) and Path(what).is_dir():
-        project, stack_config, hidden_keys = _read_project(Path(what), stack)
-        given, hidden, program = stack_config, hidden + hidden_keys, _program_in(Path(what))
+        project, stack_config, stack_secrets = _read_project(Path(what), stack)
+        given, encrypted, program = stack_config, encrypted + stack_secrets, _program_in(Path(what))
     else:
         program = what if callable(what) else _lakehouse(what, secrets, settings)
     texts = {
@@ -60,12 +60,12 @@ def deploy(
     }
 
     async def run() -> Deployed:
-        monitor = Monitor(clouds or Clouds(), asyncio.get_running_loop())
+        monitor = RecordingMonitor(clouds or Clouds(), asyncio.get_running_loop())
         SETTINGS.outputs.clear()  # An earlier program's would never resolve on this event loop.
         mocks.set_mocks(
             monitor.mocks, project, stack, monitor=monitor, preview=False, organization="organization"
         )
-        pulumi.runtime.set_all_config(texts, hidden)
+        pulumi.runtime.set_all_config(texts, encrypted)
         try:
             outputs = await pulumi.Output.from_input(program()).future()
         finally:
@@ -81,13 +81,9 @@ def _lakehouse(
     secrets: GivenSecrets | None,
     settings: Settings | None,
 ) -> Callable[[], Any]:
-    spec = (
-        given
-        if isinstance(given, Spec)
-        else parse_spec(given)
-        if isinstance(given, Mapping)
-        else load_spec(given)
-    )
+    if isinstance(given, str | os.PathLike):
+        given = load_spec(given)
+    spec = given if isinstance(given, Spec) else parse_spec(given)
     secrets = _placeholders(spec) if secrets is None else secrets
     return lambda: Lakehouse("lakehouse", spec=spec, secrets=secrets, settings=settings).outputs
 
@@ -113,18 +109,18 @@ def _read_project(folder: Path, stack: str) -> tuple[str, dict[str, Any], list[s
         raise SpecError(f"There is no stack named {stack}: {file} does not exist.")
     written = (read_yaml(file) or {}).get("config") or {}
     written = {key if ":" in key else f"{project['name']}:{key}": value for key, value in written.items()}
-    config = {key: _opened(value) for key, value in written.items()}
+    config = {key: _with_placeholders(value) for key, value in written.items()}
     return project["name"], config, [key for key in config if config[key] != written[key]]
 
 
-def _opened(value: Any, key: str = "") -> Any:
+def _with_placeholders(value: Any, key: str = "") -> Any:
     match value:
         case {"secure": _}:
             return _ADDRESS if key in ("slack", "pagerduty", "webhook") else PLACEHOLDER
         case dict():
-            return {name: _opened(each, name) for name, each in value.items()}
+            return {name: _with_placeholders(each, name) for name, each in value.items()}
         case list():
-            return list(map(_opened, value))
+            return list(map(_with_placeholders, value))
     return value
 
 

@@ -52,7 +52,7 @@ class Clouds(mocks.Mocks):
         }
 
 
-class Monitor(mocks.MockMonitor):
+class RecordingMonitor(mocks.MockMonitor):
     """Records each resource. Unlike Pulumi's own mock, it runs `transforms`, as the engine would."""
 
     def __init__(self, clouds: Clouds, loop: asyncio.AbstractEventLoop) -> None:

@@ -40,7 +40,7 @@ def look_up(name: object, table: Mapping[str, T], kind: str) -> T:
 
 
 class _ComponentError(InnerError):
-    """Its message starts with the component's name, unless that is within another, which has a path to it."""
+    """Its message starts with the class's name. Within another component, the path to it takes that place."""
 
     component = ""
 
@@ -67,7 +67,7 @@ class Component(BaseModel):
             # A union has an error for each member, and its last member is the form that configs use.
             fault = explained([each for each in invalid.errors() if each["loc"][:1] == first][-1], given)
             error = _ComponentError(fault.reason, *fault.steps)
-            error.component = name
+            error.component = "" if isinstance(self, Section) else name
             raise error from None
 
     @classmethod

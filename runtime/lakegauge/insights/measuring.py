@@ -1,7 +1,7 @@
 """The one fold of a run: it casts a batch to the declared schema, and hands that to the engine's folds."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
@@ -11,9 +11,9 @@ from lakegauge.engines import EngineChoice, run_folds
 from lakegauge.errors import SpecError, did_you_mean
 from lakegauge.insights.casting import cast, count_types, without_nans
 from lakegauge.insights.metrics.states import State, add_counts
-from lakegauge.insights.schema import DataType, FeatureType, Schema
+from lakegauge.insights.schema import DataType, FeatureType, Schema, matching_name
 from lakegauge.insights.transformers import ConditionalFeatureMetadata
-from lakegauge.metrics import Fold, Profile, ProfileFold, find_column
+from lakegauge.metrics import Fold, Profile, ProfileFold
 from lakegauge.metrics.folds import Map
 from lakegauge.readers import Scan
 
@@ -66,11 +66,11 @@ class RunFold:
             return _typed(pa.nulls(len(batch)) if cells is None else cells, self.declared[name])
 
         typed = dict(zip(self.declared, map(read, self.declared), strict=True))
-        absent = {name for name in self.declared if _find(name, self.columns) is None}
+        absent = {name for name in self.declared if matching_name(name, self.columns) is None}
         for feature in self.conditional:
             name, operands = feature.feature_metadata.feature_name, feature.expression.columns
             values = {operand: self._operand(batch, typed, operand) for operand in operands}
-            if any(_find(operand, absent) for operand in operands):
+            if any(matching_name(operand, absent) for operand in operands):
                 absent.add(name)
                 cells = pa.nulls(len(batch))
             else:
@@ -86,11 +86,11 @@ class RunFold:
         )
 
     def _cells(self, batch: pa.Table, name: str) -> pa.Array | None:
-        column = _find(name, self.columns)
+        column = matching_name(name, self.columns)
         return None if column is None else without_nans(batch[column].combine_chunks())
 
     def _operand(self, batch: pa.Table, typed: Mapping[str, tuple[pa.Array, Any]], name: str) -> pa.Array:
-        if feature := _find(name, typed):
+        if feature := matching_name(name, typed):
             return typed[feature][0]
         if (cells := self._cells(batch, name)) is None:
             hint = did_you_mean(name, [*typed, *self.columns])
@@ -104,9 +104,3 @@ def _typed(cells: pa.Array, kind: FeatureType) -> tuple[pa.Array, dict[str, int]
     if kind.data_type is DataType.OBJECT:
         return typed, count_types(cells)
     return typed, count_types(cells.filter(typed.is_null())) if typed.null_count > cells.null_count else {}
-
-
-def _find(name: str, names: Collection[str]) -> str | None:
-    """In any letter case, since Oracle answers in capitals, and trimmed, as a file's header is."""
-    name = name if name in names else name.strip()
-    return find_column(name, names) if name.casefold() in map(str.casefold, names) else None

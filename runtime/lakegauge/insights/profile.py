@@ -13,7 +13,8 @@ from lakegauge.insights.measuring import RunState, state_key
 from lakegauge.insights.metrics.definition import DriftMetric, MetricError, MetricResult
 from lakegauge.insights.metrics.subjects import Feature, MeasuredDataset
 from lakegauge.insights.plan import MetricMetadata, MetricPlan
-from lakegauge.metrics import MergeError, find_column, storage
+from lakegauge.insights.schema import matching_name
+from lakegauge.metrics import MergeError, storage
 
 HEADER = storage.Header(
     b"lakegauge insights ",
@@ -64,12 +65,11 @@ class Profile:
         return frame.assign(**{name: given[name] for name in given if huge[name]})
 
     def get_feature(self, name: str) -> Feature:
-        if name.casefold() not in map(str.casefold, self._features):
+        if (found := matching_name(name, self._features)) is None:
             raise MetricError(f"The profile has no feature {name!r}.{did_you_mean(name, self._features)}")
-        feature = self._features[find_column(name, self._features)]
-        if feature.name in self.measures.absent:
+        if found in self.measures.absent:
             raise MetricError(f"The data has no column for {name!r}.")
-        return feature
+        return self._features[found]
 
     def get_dataset_metric(self, metadata: MetricMetadata) -> MetricResult:
         if metadata not in self.plan.dataset_metrics.values():

@@ -1,7 +1,7 @@
 """The declared types of the columns, which win over the source's own."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 
 from lakegauge.errors import SpecError
 from lakegauge.insights.component import AnyCase, Component
+from lakegauge.metrics import find_column
 
 
 class DataType(AnyCase):
@@ -95,3 +96,9 @@ def the_feature(schema: Schema, role: ColumnType) -> str:
     if len(names := features_of(schema, role)) != 1:
         raise SpecError(f"A metric needs one feature of column_type {role}, and the schema has {len(names)}.")
     return names[0]
+
+
+def matching_name(name: str, names: Collection[str]) -> str | None:
+    """In any letter case, since Oracle answers in capitals, and trimmed, as a file's header is."""
+    name = name if name in names else name.strip()
+    return find_column(name, names) if name.casefold() in map(str.casefold, names) else None

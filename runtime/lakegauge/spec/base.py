@@ -1,6 +1,7 @@
 """What every part of the declaration is made of."""
 
 import re
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -21,6 +22,7 @@ from lakegauge.errors import did_you_mean
 from lakegauge.spec.places import InnerError, place_of
 
 _SECRET_KEYS = {"password", "wallet_password", "private_key", "access_key_id", "secret_access_key"}
+_NO_SECRETS = "secrets go under lakegauge:secrets or in environment variables, never in the spec."
 _NEGATION = re.compile(r"(?i)not|non|never|exclu|forbid|disallow|mismatch|(^|_)(no|nt|nin|out)(_|$)")
 _UNITS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _DURATION = r"^(\d{1,6} ?[wdhms] ?)+$"
@@ -49,19 +51,20 @@ class Model(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key, value in given.items():
             if key not in known:
-                raise InnerError(f"unknown key.{_advice(str(key), known)}", str(key))
+                raise InnerError(
+                    _NO_SECRETS if key in _SECRET_KEYS else unknown_key(str(key), known), str(key)
+                )
             if key in cls.path_keys and isinstance(value, str):
                 given = given | {key: place_of(key).resolve(value)}
         return given
 
 
-def _advice(key: str, known: list[str]) -> str:
-    if key in _SECRET_KEYS:
-        return " Secrets go under lakegauge:secrets or in environment variables, never in the spec."
+def unknown_key(key: str, known: Sequence[str]) -> str:
+    """What to say of it."""
     # A key that is spelled much like its opposite, as not_between is, must not be taken for it.
     is_negated = bool(_NEGATION.search(key))
     advice = did_you_mean(key, [name for name in known if bool(_NEGATION.search(name)) == is_negated])
-    return advice or f" The keys here are: {', '.join(known)}."
+    return "unknown key." + (advice or f" The keys here are: {', '.join(known)}.")
 
 
 def listed(given: object) -> object:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from lakegauge.spec.base import BucketName, Model, Ocid, Region, matching
 
-Service = Literal["vault", "catalog", "pipelines", "sources", "storage", "alerts"]
+OciService = Literal["vault", "catalog", "pipelines", "sources", "storage", "alerts"]
 
 
 def _ocid_of(*kinds: str) -> AfterValidator:
@@ -73,7 +73,7 @@ class Oci(Model):
             raise ValueError("give both vault and key, or neither for the stack to make them.")
         return self
 
-    def compartment_of(self, service: Service) -> str:
+    def compartment_of(self, service: OciService) -> str:
         return getattr(self.compartments, service) or self.compartment
 
 
@@ -82,7 +82,7 @@ class Aws(Model):
     """The region of the staging bucket."""
 
 
-class Alerts(Model):
+class AlertRecipients(Model):
     email: tuple[Email, ...] = ()
     """The addresses to alert."""
     topic: Annotated[Ocid, _ocid_of("onstopic")] | None = None

@@ -67,20 +67,21 @@ def parse_spec(
     spec, defaults_of = _united(_with_included(first, shared, {Path(origin).resolve()}))
     # The overrides may name another manifest, and then a dataset that comes from it.
     from_dbt = _dbt_datasets(*_take("dbt", spec, changes))
-    own = spec.get("datasets", {})
-    _refuse_slips(changes, spec | {"datasets": from_dbt | own})
+    _refuse_slips(changes, spec | {"datasets": from_dbt | spec.get("datasets", {})})
 
-    overriding, defaults = changes.get("datasets") or {}, {}
-    for name in from_dbt | own | overriding:
-        layers = [datasets.get(name, {}) for datasets in (overriding, own, from_dbt)]
-        if all(isinstance(layer, dict) for layer in layers):  # Otherwise it is removed, or refused.
-            defaults[name] = _prepare_dataset(layers, defaults_of.get(name, shared))
-    ranked = zip(Rank, [changes, spec, {"datasets": from_dbt}, {"datasets": defaults}], strict=True)
-    return validate_at(Spec, merged(dict(ranked)), place)
+    layers = {Rank.OVERRIDE: changes, Rank.OWN: spec, Rank.DBT: {"datasets": from_dbt}}
+    sections = [layer.get("datasets") or {} for layer in layers.values()]
+    defaults = {}
+    for name in dict.fromkeys(name for datasets in reversed(sections) for name in datasets):
+        declarations = [datasets.get(name, {}) for datasets in sections]
+        if all(isinstance(each, dict) for each in declarations):  # Otherwise it is removed, or refused.
+            defaults[name] = _prepare_dataset(*declarations, defaults=defaults_of.get(name, shared))
+    return validate_at(Spec, merged(layers | {Rank.DEFAULT: {"datasets": defaults}}), place)
 
 
 def _take(section: str, spec: Keys, changes: Keys) -> tuple[Keys, Place]:
     """Take out a section that is needed before the others, with its overrides applied."""
+    # The documents' own keys are moved, since they know their places.
     own, override = ({key: each.pop(key) for key in [*each] if key == section} for each in (spec, changes))
     taken = merged({Rank.OVERRIDE: override, Rank.OWN: own})
     place = place_of(section, taken)
@@ -143,9 +144,8 @@ def _dbt_datasets(section: Keys, place: Place) -> Keys:
     return datasets_of(validate_at(Dbt, merged({Rank.OWN: section, Rank.DEFAULT: usual}), place))
 
 
-def _prepare_dataset(layers: list[Keys], defaults: Keys) -> Keys:
+def _prepare_dataset(override: Keys, own: Keys, from_dbt: Keys, *, defaults: Keys) -> Keys:
     """Turn each layer's monitor into a mapping, so that they merge. Gives the defaults that fit."""
-    override, own, from_dbt = layers
     if (from_dbt | own | override).get("monitor") in NULLS:
         return {key: value for key, value in defaults.items() if key not in ("every", "monitor")}
     dbt_source = from_dbt.get("monitor", {}).get("source", {})

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from lakegauge.errors import did_you_mean
 from lakegauge.spec.base import Model, Name, folded
 from lakegauge.spec.caches import Cache
-from lakegauge.spec.clouds import Alerts, Aws, Oci
+from lakegauge.spec.clouds import AlertRecipients, Aws, Oci
 from lakegauge.spec.datasets import Dataset, Pipeline
 from lakegauge.spec.lakes import Lakes
 from lakegauge.spec.lineage import Lineage
@@ -42,7 +42,7 @@ class Spec(Model):
     """Glue tables that ADW can query."""
     engine: Literal["native", "warehouse"] | Engine | None = None
     """Where data is measured: `native`, `warehouse` or on Dask. By default it is chosen for each load."""
-    alerts: Alerts | None = None
+    alerts: AlertRecipients | None = None
     """Who hears of a dataset that has no owner, and of lakegauge's own faults."""
     openlineage: OpenLineage | None = None
     """A server that is sent each verdict."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from lakegauge.spec.base import Duration, Model, Name, Region, at_most_one, exactly_one, matching
+from lakegauge.spec.base import Duration, Model, Name, Region, at_most_one, exactly_one, folded, matching
 
 _REGION = r"(?<=\.)[a-z]{2,}(?:-[a-z]+)+-\d+(?=\.)"
 
@@ -93,7 +93,7 @@ class Lake(Model):
 
     def connection(self, name: str) -> str:
         """What ADW calls the connection of the lake with this name."""
-        return (self.connection_id or name).upper().replace("-", "_")
+        return folded(self.connection_id or name)
 
 
 def _connected_apart(lakes: dict[str, Lake]) -> dict[str, Lake]:

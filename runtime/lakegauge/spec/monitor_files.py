@@ -12,7 +12,7 @@ from lakegauge.spec.base import Model
 from lakegauge.spec.documents import as_mapping, read_yaml, validate_at
 from lakegauge.spec.monitor import Monitor
 from lakegauge.spec.odcs import is_contract, monitor_of
-from lakegauge.spec.places import NOWHERE, Place, place_of, traced, untraced
+from lakegauge.spec.places import NOWHERE, Place, place_of, place_of_mapping, traced, untraced
 
 INSIGHTS_KEYS = frozenset({"input_schema", "reader"})
 _DROPPED = frozenset({"auth", "storage_options", "db_password", "wallet_password", "post_processors"})
@@ -37,7 +37,7 @@ def load_monitor(path: str | os.PathLike[str], warehouse: str | None = None) -> 
     document = monitor_mapping(os.fspath(path), NOWHERE, warehouse)
     if _is_insights_config(document):
         return InsightsMonitor(insights=untraced(document))
-    return validate_at(Monitor, document, Place(str(_file_and_choice(path)[0])))
+    return validate_at(Monitor, document, place_of_mapping(document))
 
 
 def monitor_mapping(monitor: Any, place: Place, warehouse: str | None) -> Any:
@@ -80,14 +80,16 @@ def _is_insights_config(document: Any) -> bool:
     return isinstance(document, dict) and not INSIGHTS_KEYS.isdisjoint(document)
 
 
-def _inline(monitor: Any, info: ValidationInfo) -> Any:
-    place = place_of("kind", monitor) if is_contract(monitor) else NOWHERE
-    monitor = monitor_mapping(monitor, place._replace(steps=place.steps[:-1]), info.data.get("warehouse"))
+def _inline(given: Any, info: ValidationInfo) -> Any:
+    monitor = monitor_mapping(given, place_of_mapping(given), info.data.get("warehouse"))
     if isinstance(monitor, InsightsMonitor):
         monitor = monitor.insights
     elif isinstance(monitor, dict) and monitor.keys() == {"insights"}:
         monitor = monitor["insights"]
-    return {"insights": untraced(_deployable(monitor))} if _is_insights_config(monitor) else monitor
+    if _is_insights_config(monitor):
+        return {"insights": untraced(_deployable(monitor))}
+    # A file's faults are found here, where its keys can still tell their lines.
+    return validate_at(Monitor, monitor, place_of_mapping(monitor)) if isinstance(given, str) else monitor
 
 
 def _deployable(part: Any) -> Any:
@@ -110,13 +112,13 @@ def _anchored(path: Any, place: Place) -> Any:
 
 
 def _kind(monitor: Any) -> str:
-    translated = isinstance(monitor, InsightsMonitor) or (isinstance(monitor, dict) and "insights" in monitor)
-    return "translated" if translated else "native"
+    is_config = isinstance(monitor, InsightsMonitor) or (isinstance(monitor, dict) and "insights" in monitor)
+    return "config" if is_config else "native"
 
 
 _InlineConfig = Annotated[dict[str, Any], WithJsonSchema({"type": "object", "required": ["input_schema"]})]
 DeclaredMonitor = Annotated[
-    Annotated[Monitor, Tag("native")] | Annotated[InsightsMonitor, Tag("translated")],
+    Annotated[Monitor, Tag("native")] | Annotated[InsightsMonitor, Tag("config")],
     Discriminator(_kind),
     BeforeValidator(_inline, json_schema_input_type=str | Monitor | _InlineConfig),
 ]

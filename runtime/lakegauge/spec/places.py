@@ -94,6 +94,12 @@ def place_of(name: object, mapping: Mapping[Any, Any] | None = None, otherwise: 
     return key.place if isinstance(key, Key) else otherwise
 
 
+def place_of_mapping(value: object, otherwise: Place = NOWHERE) -> Place:
+    """For one that is under no key, such as an item of a list. One of the keys in it tells."""
+    key = next(iter(value), None) if isinstance(value, dict) else None
+    return key.place._replace(steps=key.place.steps[:-1]) if isinstance(key, Key) else otherwise
+
+
 def follow(steps: Iterable[Step], document: Any, place: Place) -> Place:
     """Where the part that these steps lead to was written. `place` is that of the document."""
     for step in steps:
@@ -101,10 +107,7 @@ def follow(steps: Iterable[Step], document: Any, place: Place) -> Place:
         if isinstance(document, dict):
             place, document = place_of(step, document, place), document.get(step)
         elif isinstance(document, list) and isinstance(step, int):
-            document = document[step]
-            # An item has no key of its own, so one of the keys in it tells.
-            if isinstance(document, dict) and isinstance(key := next(iter(document), None), Key):
-                place = key.place._replace(steps=key.place.steps[:-1])
+            place, document = place_of_mapping(document[step], place), document[step]
     return place
 
 

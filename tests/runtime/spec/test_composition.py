@@ -228,6 +228,12 @@ def test_a_config_keeps_its_own_folder_and_takes_no_default_monitor(load):
     }
 
 
+def test_a_mistake_in_an_audit_s_file_is_given_with_its_line(load):
+    cache = "caches: {c: {source: lake.a.b, target: lake.a.c, audit: ../audit.yaml}}"
+    with pytest.raises(SpecError, match=r"caches.c.audit: .*audit.yaml, line 2: checks\[0\].rows: give a"):
+        load({"teams/z.yaml": cache, "audit.yaml": "checks:\n  - {rows: 3}"})
+
+
 def test_a_file_that_is_included_twice_counts_once(load):
     assert len(load({"teams/z.yaml": "include: [../spec.yaml, shop.yaml]"}).datasets) == 3
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from lakegauge.errors import SpecError, did_you_mean
+from lakegauge.errors import did_you_mean
 from lakegauge.spec.documents import validate_at
 from lakegauge.spec.odcs import columns, quality
 from lakegauge.spec.odcs.model import (
@@ -38,9 +38,8 @@ def is_contract(document: Any) -> bool:
 def monitor_of(document: Any, place: Place, choice: str, warehouse: str | None) -> Any:
     """As a monitor's file would declare it. `choice` is TABLE, TABLE@SERVER or @SERVER."""
     contract = validate_at(Contract, document, place)
-    origin = place.line or "the contract"
     table_name, _, server_name = choice.partition("@")
-    table, server = _table(contract, table_name, origin), _server(contract, server_name, warehouse, origin)
+    table, server = _table(contract, table_name, place), _server(contract, server_name, warehouse, place)
     translation = _Translation(contract, table, server, warehouse)
     monitor = {
         "source": translation.source(table),
@@ -51,33 +50,33 @@ def monitor_of(document: Any, place: Place, choice: str, warehouse: str | None) 
     return traced({key: value for key, value in monitor.items() if value}, place)
 
 
-def _table(contract: Contract, name: str, origin: str) -> SchemaObject:
+def _table(contract: Contract, name: str, place: Place) -> SchemaObject:
     names = [table.name for table in contract.tables]
     if not name and len(names) == 1:
         return contract.tables[0]
     if found := contract.table(name):
         return found
     problem = f"has no table {name!r}.{did_you_mean(name, names)}" if name else "has several tables."
-    raise SpecError(f"{origin} {problem} Name one after a #, as in {origin}#{names[0]}.")
+    raise place.error(f"the contract {problem} Name one after a #, as in FILE#{names[0]}.")
 
 
-def _server(contract: Contract, name: str, warehouse: str | None, origin: str) -> Server | None:
+def _server(contract: Contract, name: str, warehouse: str | None, place: Place) -> Server | None:
     fitting = [each for each in contract.servers if bool(each.files) != bool(warehouse)]
     names = [each.server for each in fitting]
     if name and name not in names:
         kind = "warehouse" if warehouse else "server of files"
-        raise SpecError(f"{origin} has no {kind} named {name!r}.{did_you_mean(name, names)}")
+        raise place.error(f"the contract has no {kind} named {name!r}.{did_you_mean(name, names)}")
     fitting = [each for each in fitting if name in ("", each.server)]
-    places = {each.files or each.schema_name for each in fitting}
-    if len(places) > 1 and warehouse:
-        raise SpecError(f"{origin} has servers with different schemas. Name one, as in {origin}#@{names[0]}.")
-    if len(places) != 1:
+    locations = {each.files or each.schema_name for each in fitting}
+    if len(locations) > 1 and warehouse:
+        raise place.error(f"the contract's servers have different schemas. Name one, as in FILE#@{names[0]}.")
+    if len(locations) != 1:
         return None
-    if variable := re.search(quality.VARIABLE, places.pop() or ""):
+    if variable := re.search(quality.VARIABLE, locations.pop() or ""):
         if not warehouse:
             return None  # The caller can still give the files.
-        raise SpecError(
-            f"{origin}: lakegauge fills in no variable, such as {variable[0]}. Write the server's schema out."
+        raise place.error(
+            f"lakegauge fills in no variable, such as {variable[0]}. Write the server's schema out."
         )
     return fitting[0]
 
