@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
@@ -44,7 +45,7 @@ class Parser:
             lines_before = 0
             for block, is_document in _blocks(file, self.options.encoding):
                 require_time_left()
-                lines = block.count(b"\n")
+                lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
                 is_small = lines * len(self.types) <= _BATCH_CELLS
                 parsed = self._by_arrow(block) if is_small and not is_document else None
                 records = _records(file, block, lines_before, is_document) if parsed is None else []
@@ -64,7 +65,7 @@ class Parser:
         # Only Python sees whether one record has a key in two letter cases.
         if not self.types or len({name.casefold() for name in self.types}) < len(self.types):
             return None
-        reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
+        reading = pyarrow.json.ReadOptions(use_threads=False, block_size=2**20)
         parsing = pyarrow.json.ParseOptions(pa.schema(self.types), unexpected_field_behavior="error")
         with suppress(pa.ArrowException):
             table = pyarrow.json.read_json(pa.BufferReader(block), reading, parsing)

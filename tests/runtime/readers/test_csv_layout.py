@@ -146,6 +146,11 @@ def test_a_second_row_of_words_is_kept_and_pointed_out(saved):
         ("Orders\nMarch\nAll shops\nid,amount\n", "skip_lines=3", ["id", "amount"], 0),
         ("Report,Sales\nYear,2024\n\nid,n\n1,2\n3,4\n", "skip_lines=3", ["id", "n"], 2),
         ("22Y|400\n15|1500\n16|300\n", "header=false", ["column_1", "column_2"], 3),
+        ("Ann,Rome\nBob,Oslo\nCy,Rome\n", "header=false", ["column_1", "column_2"], 3),
+        ("Ann,,Rome\nBob,5,Rome\n", "header=false", ["column_1", "column_2", "column_3"], 2),
+        ("red\nblue\nred\n", "header=false", ["column_1"], 3),
+        ("SKU-9,Lamp\nSKU-10,Desk\n", "header=false", ["column_1", "column_2"], 2),
+        ("name,type\nname,text\nage,whole\n", "header=true", ["name", "type"], 2),
         ('a\tb\n"Dune\t1\nEmma\t2\n', "quoting=none", ["a", "b"], 2),
         (
             "The export failed, sorry.\nTry again.\nOr call us.\n",
@@ -163,7 +168,7 @@ def test_an_ambiguous_file_is_refused_with_the_option_that_reads_it(saved, text,
 
 
 def test_a_header_that_may_be_a_row_is_pointed_out(saved):
-    assert "set header to false" in notes(saved("Ann,Rome\nBob,Oslo\nCy,Rome\n"))
+    assert "set header to false" in notes(saved("Ann,Rome\nBob,Oslo\nAnn,Rome\n"))
     assert "set header to true" in notes(saved("C1|80031|22Y|400\nC1|79031|15|1500\nC2|79032|15|300\n"))
 
 

@@ -1,12 +1,15 @@
 import pickle
+import tempfile
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
 from lakegauge.errors import SourceError
 from lakegauge.readers import open_reader
+from lakegauge.readers.text import json_lines
 from tests.runtime.readers.helpers import read
 
 ONE, TWO = '{"id": 1, "day": "2024-01-31", "tags": ["a"]}', '{"tags": [], "id": 2, "code": "007"}'
@@ -77,3 +80,18 @@ def test_a_worker_parses_the_same_rows_as_were_kept_here(saved):
         table = pa.Table.from_batches(pickle.loads(sent)())
         assert (table, len(sent) < 20_000) == (scan.to_table(), True)
     assert table.select(["id", "new"])[-3:].to_pydict() == {"id": [1, 0.5, None], "new": [None, True, None]}
+
+
+@pytest.mark.parametrize("has_disk", [True, False])
+def test_records_beyond_the_memory_are_parsed_again_only_if_there_is_no_disk(saved, monkeypatch, has_disk):
+    monkeypatch.setattr(json_lines, "_KEPT_IN_MEMORY", 60_000)  # of three blocks, the first
+    path = saved("".join(f'{{"id": {number}}}\n' for number in range(800_000)), "a.jsonl")
+    if not has_disk:
+        monkeypatch.setattr(tempfile, "tempdir", f"{path}.absent")
+    with open_reader(path).open() as scan:
+        [partition] = scan.partitions
+    Path(path).write_text('{"id": -1}')
+
+    found = pa.Table.from_batches(partition())["id"]
+
+    assert found.to_pylist() == (list(range(800_000)) if has_disk else [-1])

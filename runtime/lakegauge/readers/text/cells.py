@@ -13,8 +13,8 @@ import pyarrow.csv
 from lakegauge.errors import SourceError
 from lakegauge.readers.locations import File
 from lakegauge.readers.scan import joined
-from lakegauge.readers.text.dialect import LONGEST_ROW
 from lakegauge.readers.text.layout import Layout
+from lakegauge.readers.text.syntax import LONGEST_ROW
 from lakegauge.spec.sources import FileOptions
 
 _SAMPLE_CHARACTERS = 2**18
@@ -37,7 +37,7 @@ def read_cells(file: File, options: FileOptions, layout: Layout) -> Iterator[pa.
     """The rows below the header. A cell is null only where its row ends early."""
     names = [str(position) for position in range(len(layout.header) + layout.spare_columns)]
     done = 0
-    if not layout.dialect.spaced:  # Arrow takes a quote for a plain character once a space has come before it
+    if not layout.syntax.spaced:  # Arrow takes a quote for a plain character once a space has come before it
         with suppress(pa.ArrowInvalid, UnicodeError):
             for batch in _split_in_arrow(file, options, layout, names):
                 done += len(batch)
@@ -45,7 +45,7 @@ def read_cells(file: File, options: FileOptions, layout: Layout) -> Iterator[pa.
             return
     # Python takes over where Arrow cannot go on, and finds the line if the file is at fault.
     with file.open_text(options.encoding) as text, suppress(csv.Error):
-        rows = layout.dialect.reader(islice(_lines(file, text), layout.lines_before_rows, None))
+        rows = layout.syntax.reader(islice(_lines(file, text), layout.lines_before_rows, None))
         rows = islice((row for row in rows if row or (len(names) == 1 and options.tidy)), done, None)
         while part := list(islice(rows, _PYTHON_BATCH_CELLS // len(names) + 1)):
             if max(map(len, part)) > len(names):
@@ -76,9 +76,9 @@ def _split_in_arrow(
         encoding=options.encoding,
     )
     parsing = pyarrow.csv.ParseOptions(
-        delimiter=layout.dialect.delimiter,
-        quote_char=False if layout.dialect.quoting == "none" else '"',
-        escape_char="\\" if layout.dialect.quoting == "backslash" else False,
+        delimiter=layout.syntax.delimiter,
+        quote_char=False if layout.syntax.quoting == "none" else '"',
+        escape_char="\\" if layout.syntax.quoting == "backslash" else False,
         newlines_in_values=True,
         ignore_empty_lines=len(names) > 1 or not options.tidy,
         pad_short_rows=len(names) <= _MOST_PADDED_COLUMNS,
@@ -92,7 +92,7 @@ def require_well_formed(file: File, options: FileOptions, layout: Layout) -> Non
     """Refuse the first line that would shift cells or swallow rows. This is slow, so it runs on suspicion."""
     named = len(layout.header)
     with file.open_text(options.encoding) as text:
-        rows = layout.dialect.reader(_lines(file, text), strict=True)
+        rows = layout.syntax.reader(_lines(file, text), strict=True)
         while True:
             line = rows.line_num + 1
             try:
@@ -110,7 +110,7 @@ def require_well_formed(file: File, options: FileOptions, layout: Layout) -> Non
             if is_long and line > layout.lines_before_rows:
                 raise SourceError(
                     f"{file.url}, line {line}: the row has {len(cells)} cells, and the header {named}. "
-                    f"Quote the cells that hold {layout.dialect.delimiter!r}, or name every column. "
+                    f"Quote the cells that hold {layout.syntax.delimiter!r}, or name every column. "
                     "If the header is further down, set skip_lines."
                 )
 

@@ -32,7 +32,7 @@ class Conversion:
         cells = nulled(cells if self.verbatim else trimmed(cells), (*self.null_words, *self.placeholders))
         if self.spelling is None:
             return cells if self.verbatim else normalized(cells)
-        return self.spelling.parse(cells, self.type)
+        return self.spelling.parse(cells)
 
 
 def text_scan(

@@ -17,13 +17,13 @@ from lakegauge.readers.scan import Scan, Step
 from lakegauge.readers.text.cells import read_cells, read_sample, require_well_formed
 from lakegauge.readers.text.conversions import text_scan, trimmed
 from lakegauge.readers.text.footer import TAIL_ROWS, find_footer
-from lakegauge.readers.text.layout import Layout, find_layout
-from lakegauge.readers.text.numbers import Numbers
+from lakegauge.readers.text.layout import TO_KEEP, Layout, find_layout
 from lakegauge.readers.text.spellings import stored_bytes
 from lakegauge.readers.text.survey import ColumnSurvey, conclude, spellings_for
 from lakegauge.spec.sources import FileOptions
 
-_KEEP = " To keep them, set tidy to false."
+_SHORT_ROWS = "Rows that end early, and are filled with nulls: {:,}."
+_FALSE_TOTALS = "Rows labelled as totals that do not add up, and are read as data: {:,}."
 
 
 def scan_delimited(files: Sequence[File], options: FileOptions) -> list[Scan]:
@@ -48,8 +48,8 @@ def scan_delimited(files: Sequence[File], options: FileOptions) -> list[Scan]:
     with ThreadPool(pa.cpu_count()) as pool:
         row_counts = [sheet.survey(surveys, tidied, pool) for sheet in sheets]
     # Semicolons are what spreadsheets write where the comma marks decimals.
-    has_semicolons = any(sheet.layout.dialect.delimiter == ";" for sheet in sheets)
-    conversions, column_notes = conclude(surveys, usual=[] if has_semicolons else [Numbers(".")])
+    has_semicolons = any(sheet.layout.syntax.delimiter == ";" for sheet in sheets)
+    conversions, column_notes = conclude(surveys, usual_point=None if has_semicolons else ".")
     notes = (*(note.format(count) for note, count in tidied.items() if count), *column_notes)
     scans = {}
     for sheet, rows in zip(sheets, row_counts, strict=True):
@@ -71,19 +71,13 @@ class _Sheet:
     def survey(self, surveys: Mapping[str, ColumnSurvey], tidied: Counter[str], pool: Executor) -> int:
         """Show every cell to its column's survey, count what is tidied, and return the number of rows."""
         layout, rows = self.layout, 0
-        tidied["Lines left out above the table: {:,}. If they are data, set skip_lines."] += (
-            layout.title_lines
-        )
-        tidied["Rows of units left out: {:,}." + _KEEP] += layout.has_units
-        tidied.update([layout.doubt] if layout.doubt else [])
+        tidied.update(layout.notes)
         is_suspect = any("\n" in name for name in layout.header)
         for batch in self._without_footer(tidied) if self.options.tidy else self._rows(tidied):
             rows += len(batch)
             last = batch.column(len(self.names) - 1)
             short = last.null_count if len(self.names) > 1 else pc.equal(trimmed(last), "").true_count
-            tidied["Rows that end early, and are filled with nulls: {:,}."] += (
-                short if layout.header[-1] else 0
-            )
+            tidied[_SHORT_ROWS] += short if layout.header[-1] else 0
             is_suspect = is_suspect or self._is_suspect(batch)
             list(pool.map(ColumnSurvey.add, [surveys[name] for name in self.names], batch.columns))
         if is_suspect:
@@ -109,7 +103,7 @@ class _Sheet:
             require_time_left()
             for what, step in steps.items():
                 before, batch = len(batch), step(batch)
-                tidied[f"{what} left out: {{:,}}.{_KEEP}"] += before - len(batch)
+                tidied[f"{what} left out: {{:,}}.{TO_KEEP}"] += before - len(batch)
             if len(batch):
                 yield batch
 
@@ -122,11 +116,9 @@ class _Sheet:
             yield batch[:cut]
         if tail is not None:
             notes, adds_up = find_footer(tail, partial(self._rows, Counter()))
-            tidied["Lines left out below the table: {:,}." + _KEEP] += notes
-            tidied["Rows of totals left out: {:,}." + _KEEP] += adds_up is True
-            tidied["Rows labelled as totals that do not add up, and are read as data: {:,}."] += (
-                adds_up is False
-            )
+            tidied["Lines left out below the table: {:,}." + TO_KEEP] += notes
+            tidied["Rows of totals left out: {:,}." + TO_KEEP] += adds_up is True
+            tidied[_FALSE_TOTALS] += adds_up is False
             yield tail[: len(tail) - notes - bool(adds_up)]
 
     def _is_suspect(self, batch: pa.RecordBatch) -> bool:

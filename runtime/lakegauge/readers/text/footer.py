@@ -39,16 +39,22 @@ def _is_note(row: list[str]) -> bool:
 
 
 def _is_sum(cell: str, position: int, whole: Batches) -> bool:
-    for spelling in (Numbers("."), Numbers(",")):
-        if (total := _sum(spelling, pa.array([cell]))) and not math.isnan(total):
-            with_total = sum(_sum(spelling, batch.column(position)) for batch in whole())
+    for point in ".,":
+        if (total := _sum(point, pa.array([cell]))) and not math.isnan(total):
+            with_total = sum(_sum(point, batch.column(position)) for batch in whole())
             if math.isclose(with_total, 2 * total, rel_tol=1e-4):  # the rows may be rounded
                 return True
     return False
 
 
-def _sum(spelling: Numbers, cells: pa.Array) -> float:
-    numbers = trimmed(cells.filter(pc.match_substring_regex(cells, r"^\PL*\d\PL*$")))
+def _sum(point: str, cells: pa.Array) -> float:
+    """Of the cells that have digits and no letter. NaN unless they are all numbers."""
+    spelling, numbers = (
+        Numbers(point),
+        trimmed(cells.filter(pc.match_substring_regex(cells, r"^\PL*\d\PL*$"))),
+    )
     if not len(numbers):
         return 0
-    return pc.sum(spelling.parse(numbers, pa.float64())).as_py() if spelling.examine(numbers) else math.nan
+    if not spelling.examine(numbers) or spelling.type is None:
+        return math.nan
+    return float(pc.sum(spelling.parse(numbers).cast(pa.float64(), safe=False)).as_py())

@@ -1,7 +1,11 @@
 """Read JSON records in two passes, as CSV is read. Text that is all dates or all numbers is read as such."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from shutil import disk_usage
+from tempfile import gettempdir
 
 import pyarrow as pa
 
@@ -9,23 +13,23 @@ from lakegauge.errors import SourceError
 from lakegauge.readers.json_records import Parser
 from lakegauge.readers.locations import File
 from lakegauge.readers.scan import Scan
+from lakegauge.readers.spill import Spill, SpillError
 from lakegauge.readers.text.conversions import Conversion, normalized, text_scan
 from lakegauge.readers.text.numbers import Numbers
 from lakegauge.readers.text.survey import ColumnSurvey, conclude, spellings_for
 from lakegauge.readers.text.times import Times
 from lakegauge.spec.sources import FileOptions
 
-_KEPT_BYTES = 2**28
+_KEPT_IN_MEMORY = 2**27
 
 
 def scan_json_lines(files: Sequence[File], options: FileOptions) -> list[Scan]:
     parser = Parser(options)
     while True:
         surveys: dict[str, ColumnSurvey] = {}
-        known_as_text, sources = set(parser.as_text), [_Records(parser, file) for file in files]
-        room = _KEPT_BYTES
+        known_as_text, sources, store = set(parser.as_text), [_Records(parser, it) for it in files], _Store()
         for records in sources:
-            room = records.survey(surveys, room)
+            records.survey(surveys, store)
         if not parser.unite_names() and known_as_text == parser.as_text:
             break  # else some blocks were surveyed under a name or a type that has changed since
     if sum(it.rows for it in sources) == 1 and options.format is None and files[0].extension == ".json":
@@ -49,30 +53,45 @@ def _refuse_wrapped_records(file: File, schema: pa.Schema) -> None:
             )
 
 
+class _Store:
+    """Parsing is most of the work, so its result is kept for the second pass: in memory, then on the disk."""
+
+    def __init__(self) -> None:
+        self._spill, self._size = Spill(compression=None), 0
+
+    def keep(self, table: pa.Table) -> Callable[[], pa.Table] | None:
+        """How to get it back. None if that would take over half of the disk's free room."""
+        self._size += table.nbytes
+        if self._size <= _KEPT_IN_MEMORY:
+            return lambda: table
+        with suppress(OSError, SpillError):
+            if self._size - _KEPT_IN_MEMORY < disk_usage(gettempdir()).free:
+                return partial(self._spill.read, self._spill.write(table))
+        return None
+
+
 @dataclass
 class _Records:
     parser: Parser
     file: File
     rows: int = 0
-    kept: list[pa.Table] | None = None
-    """Parsing is most of the work, so its result is kept for the second pass if there is room."""
+    kept: list[Callable[[], pa.Table]] | None = None
 
-    def survey(self, surveys: dict[str, ColumnSurvey], room: int) -> int:
-        """Show all text to its column's survey, and return how many bytes of room are left."""
-        options, kept = self.parser.options, list[pa.Table]()
-        times = [spelling for spelling in spellings_for(options) if isinstance(spelling, Times)]
+    def survey(self, surveys: dict[str, ColumnSurvey], store: _Store) -> None:
+        """Show all text to its column's survey."""
+        options, self.kept = self.parser.options, []
         for table in self.parser.tables(self.file):
-            self.rows, room = self.rows + len(table), room - table.nbytes
-            kept = [*kept, table] if room >= 0 else []
+            self.rows += len(table)
+            self.kept = [*self.kept, get] if self.kept is not None and (get := store.keep(table)) else None
             for name, values in zip(table.column_names, table.columns, strict=True):
                 if values.type == pa.string() and not options.is_text(name):
-                    first = ColumnSurvey([Numbers(options.decimal or "."), *times], null_words=())
-                    surveys.setdefault(name, first).add(values.combine_chunks())
-        self.kept = kept or None
-        return room
+                    if name not in surveys:
+                        times = [it for it in spellings_for(options) if isinstance(it, Times)]
+                        surveys[name] = ColumnSurvey([Numbers(options.decimal or "."), *times], null_words=())
+                    surveys[name].add(values.combine_chunks())
 
     def __call__(self) -> Iterator[dict[str, pa.Array]]:
-        for table in self.kept or self.parser.tables(self.file):
+        for table in (get() for get in self.kept) if self.kept else self.parser.tables(self.file):
             found = {name: table[name].combine_chunks() for name in table.column_names}
             arrays = {
                 it: found.get(it, pa.nulls(len(table))).cast(kind) for it, kind in self.parser.types.items()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from lakegauge.errors import SourceError
-from lakegauge.readers.text.dialect import NO_DELIMITER, Dialect, Row
 from lakegauge.readers.text.survey import NULL_WORDS, PLACEHOLDERS
+from lakegauge.readers.text.syntax import NO_DELIMITER, Row, Syntax
 from lakegauge.spec.sources import FileOptions
 
 Cells = Sequence[str]
@@ -18,32 +18,33 @@ _NUMBER = re.compile(r"(?i)[-+(]?[$€£]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|nan|inf
 _DATE = re.compile(r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{1,4}([ T].*)?")
 _IDENTIFIER = re.compile(r"[^@\s]+@[^@\s]+\.\w+|https?://\S+|[\dA-Fa-f]{8}-[\dA-Fa-f-]{27}")
 """An e-mail address, a URL or a UUID, none of which names a column."""
+_DIGITS = re.compile(r"\d+")
 _YEAR = re.compile(r"(18|19|20|21)\d\d")
 _SENTENCE = re.compile(r"(\S+ ){2,}\S+[.!:]|\w+: .+")
 _UNIT = re.compile(
     r"[(\[].{1,14}[)\]]|[^/]{0,8}[%‰°µ$€£¥²³][^/]{0,8}|[^\W\d]{1,5}/\w{1,5}|USD|EUR|GBP|CHF|JPY"
     r"|[kMGmch]?(m|g|s|[lL]|W|Wh|V|Hz|Pa|B)|min|lbs?|pcs|(?i:unit|count|year|day|hour|minute|second)s?"
 )
+
+# Each note has a place for its count over all files.
+TO_KEEP = " To keep them, set tidy to false."
+_TITLES = "Lines left out above the table: {:,}. If they are data, set skip_lines."
+_UNITS = "Rows of units left out: {:,}." + TO_KEEP
 _NO_HEADER = "Files read with no header, since they begin with data: {:,}. If not, set header to true."
-_SECOND_HEADER = (
-    "Files with words above numbers in a second row: {:,}. If that is the header, set skip_lines."
-)
-_NAMES_RECUR = "Files whose header recurs among their values: {:,}. If it is a row, set header to false."
+_TWO_HEADERS = "Files with words above numbers in a second row: {:,}. If that is the header, set skip_lines."
+_HEADER_RECURS = "Files whose header recurs among their values: {:,}. If it is a row, set header to false."
 
 
 @dataclass(frozen=True)
 class Layout:
-    dialect: Dialect
+    syntax: Syntax
     header: tuple[str, ...]
     """As typed, with an empty name for each column that has none."""
     lines_before_rows: int
+    notes: Counter[str]
     spare_columns: int = 0
     """Cells beyond the header's last, which some rows have and which must be empty."""
     has_typed_columns: bool = False
-    title_lines: int = 0
-    has_units: bool = False
-    doubt: str | None = None
-    """Why the header may be the wrong row, where reading on loses none."""
 
 
 def find_layout(sample: str, options: FileOptions, url: str) -> Layout | None:
@@ -51,8 +52,8 @@ def find_layout(sample: str, options: FileOptions, url: str) -> Layout | None:
     if excel_hint := re.match(r'(?i)"?sep=(.)"?\1*(?=[\r\n])', sample):
         sample = sample[excel_hint.end() :]
     given = options.delimiter or (excel_hint[1] if excel_hint else None)
-    dialect = _find_dialect(sample, NO_DELIMITER if given == "none" else given, options)
-    if not (rows := _rows_from(options.skip_lines or 0, dialect, sample)):
+    syntax = _find_syntax(sample, NO_DELIMITER if given == "none" else given, options)
+    if not (rows := _rows_from(options.skip_lines or 0, syntax, sample)):
         return None
     start = _table_start(rows, url) if options.skip_lines is None else 0
     first, below = rows[start], [row.cells for row in rows[start + 1 :]]
@@ -62,38 +63,36 @@ def find_layout(sample: str, options: FileOptions, url: str) -> Layout | None:
         raise SourceError(
             f"{url}, line {first.lines_before + 1} could be the header or a row. Set header to true or false."
         )
-    widest, title_lines = max(map(len, [first.cells, *below])), first.lines_before if start else 0
-    if not has_header:
-        doubt = _NO_HEADER if options.header is None else None
-        return Layout(dialect, ("",) * widest, first.lines_before, title_lines=title_lines, doubt=doubt)
-    has_units = options.tidy and bool(below) and _is_units(below[0], below[1:])
-    return Layout(
-        dialect,
-        tuple(first.cells),
-        rows[start + has_units].last_line,
-        widest - len(first.cells),
-        bool(_typed_columns(below)),
-        title_lines,
-        has_units,
-        _doubt_about(first.cells, below[has_units:]) if options.header is None else None,
+    widest, notes = (
+        max(map(len, [first.cells, *below])),
+        Counter({_TITLES: first.lines_before if start else 0}),
     )
+    if not has_header:
+        notes[_NO_HEADER] = options.header is None
+        return Layout(syntax, ("",) * widest, first.lines_before, notes)
+    notes[_UNITS] = units = options.tidy and bool(below) and _is_units(below[0], below[1:])
+    is_typed, header = bool(_typed_columns(below)), tuple(first.cells)
+    if options.header is None:
+        notes[_TWO_HEADERS] = is_typed and _heads_values(below[units:]) and below[units] != first.cells
+        notes[_HEADER_RECURS] = not is_typed and first.cells in below
+    return Layout(syntax, header, rows[start + units].last_line, notes, widest - len(header), is_typed)
 
 
-def _find_dialect(sample: str, delimiter: str | None, options: FileOptions) -> Dialect:
+def _find_syntax(sample: str, delimiter: str | None, options: FileOptions) -> Syntax:
     if delimiter:
-        return Dialect.of(sample, delimiter, options.quoting)
-    dialects = [Dialect.of(sample, mark, options.quoting) for mark in _DELIMITERS if mark in sample]
-    tables = {dialect: _rows_from(options.skip_lines or 0, dialect, sample) for dialect in dialects}
-    best = max(tables, key=lambda dialect: _commonest_width(tables[dialect])[0], default=None)
+        return Syntax.of(sample, delimiter, options.quoting)
+    syntaxes = [Syntax.of(sample, mark, options.quoting) for mark in _DELIMITERS if mark in sample]
+    tables = {syntax: _rows_from(options.skip_lines or 0, syntax, sample) for syntax in syntaxes}
+    best = max(tables, key=lambda syntax: _commonest_width(tables[syntax])[0], default=None)
     return (
         best
         if best and not _is_one_column(tables[best])
-        else Dialect.of(sample, NO_DELIMITER, options.quoting)
+        else Syntax.of(sample, NO_DELIMITER, options.quoting)
     )
 
 
-def _rows_from(line: int, dialect: Dialect, sample: str) -> list[Row]:
-    return [row for row in dialect.first_rows(sample) if row.lines_before >= line]
+def _rows_from(line: int, syntax: Syntax, sample: str) -> list[Row]:
+    return [row for row in syntax.first_rows(sample) if row.lines_before >= line]
 
 
 def _commonest_width(rows: Sequence[Row]) -> tuple[int, int]:
@@ -190,6 +189,8 @@ def _heads_values(table: Sequence[Cells]) -> bool:
 def _is_header(cells: Cells, below: Sequence[Cells]) -> bool | None:
     """A header has words above the numbers and dates, and a row has more of them. None if that is unclear."""
     typed = {at: kind for at, kind in _typed_columns(below).items() if at < len(cells) and _kind(cells[at])}
+    if not typed:
+        return None if _recurs(cells, below) else True
     alike = [at for at, kind in typed.items() if _kind(cells[at]) == kind]
     names = [cells[at] for at in alike]
     under = [row[at] for row in below[:5] for at in alike if at < len(row)]
@@ -201,11 +202,16 @@ def _is_header(cells: Cells, below: Sequence[Cells]) -> bool | None:
     return False if len(alike) > len(typed) / 2 and not are_numbered else None
 
 
-def _doubt_about(header: Cells, below: Sequence[Cells]) -> str | None:
-    if _typed_columns(below):
-        return _SECOND_HEADER if _heads_values(below) and below[0] != header else None
-    recurs = any(name and name == cell for row in below for name, cell in zip(header, row, strict=False))
-    return _NAMES_RECUR if recurs else None
+def _recurs(cells: Cells, below: Sequence[Cells]) -> bool:
+    """Whether one of these words is also a value of its own column, as `Rome` is, or `A-1` but for digits.
+
+    A whole row that comes again does not count, since joined files repeat their header.
+    """
+    forms = [_DIGITS.sub("0", cell) if _kind(cell) == "text" else None for cell in cells]
+    others = (row for row in below if len(cells) == 1 or row != cells)
+    return any(
+        form == _DIGITS.sub("0", cell) for row in others for form, cell in zip(forms, row, strict=False)
+    )
 
 
 def _is_units(cells: Cells, below: Sequence[Cells]) -> bool:

@@ -1,70 +1,52 @@
 """The ways in which numbers, times and truth values are written.
 
-A spelling examines a batch of cells, and gives evidence if it can read every one. Evidence merges,
-so a column's type does not depend on where its batches were cut.
+A spelling examines one column, batch by batch. What it notes only grows, so the column's type does not depend
+on where its batches were cut.
 """
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Evidence = tuple[Any, ...]
-
-_PROBE_CELLS = 2_048
-
-
-def merged(known: Evidence, new: Evidence) -> Evidence:
-    pairs = zip(known or new, new, strict=True)
-    return tuple(a | b if isinstance(a, frozenset) else max(a, b) for a, b in pairs)
-
 
 class Spelling(ABC):
-    ambiguity: ClassVar[str | None] = None
-    """What to say of a column that another convention reads too."""
+    type: pa.DataType | None = None
+    """The type of all the cells so far. None if they can all be read, but fit no one type."""
+    contradiction: str | None = None
+    """What to say of the column then."""
+    convention = ""
+    """What sets it apart from a rival spelling, such as its decimal mark."""
+    needs_convention = False
+    """Whether the rival would have read other values."""
+    ambiguity: str | None = None
+    """What to say of a column that the rival reads too."""
 
     @abstractmethod
-    def examine(self, cells: pa.Array) -> Evidence | None:
-        """The cells are trimmed, and there is at least one and no null."""
+    def examine(self, cells: pa.Array) -> bool:
+        """Whether it can read them all. They are trimmed, and there is at least one and no null."""
 
-    @abstractmethod
-    def type_for(self, evidence: Evidence) -> pa.DataType | None: ...
-
-    @abstractmethod
-    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array: ...
-
-    def contradiction(self, evidence: Evidence) -> str | None:
-        """What to say of a column whose cells can all be read, but fit no one type."""
-        return None
-
-    def rests_on_convention(self, evidence: Evidence) -> bool:
-        """Whether someone used to another convention would have read other values."""
-        return False
+    def parse(self, cells: pa.Array) -> pa.Array:
+        return cells.cast(self.type)
 
 
 class Booleans(Spelling):
-    def examine(self, cells: pa.Array) -> Evidence | None:
-        return () if all_match(cells, "(?i:true|false)") else None
+    type = pa.bool_()
 
-    def type_for(self, evidence: Evidence) -> pa.DataType:
-        return pa.bool_()
-
-    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
-        return cells.cast(kind)
+    def examine(self, cells: pa.Array) -> bool:
+        return all_match(cells, "(?i:true|false)")
 
 
 class ClockTimes(Spelling):
-    def examine(self, cells: pa.Array) -> Evidence | None:
-        return () if all_match(cells, r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?") else None
+    type = pa.time64("us")
 
-    def type_for(self, evidence: Evidence) -> pa.DataType:
-        return pa.time64("us")
+    def examine(self, cells: pa.Array) -> bool:
+        return all_match(cells, r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?")
 
-    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
-        return join("1970-01-01T", cells).cast(pa.timestamp("us")).cast(kind)
+    def parse(self, cells: pa.Array) -> pa.Array:
+        return join("1970-01-01T", cells).cast(pa.timestamp("us")).cast(self.type)
 
 
 def stored_bytes(cells: pa.Array) -> bytes:
@@ -72,11 +54,6 @@ def stored_bytes(cells: pa.Array) -> bytes:
     _, offsets, text = cells.buffers()
     ends = memoryview(offsets).cast("i") if len(cells) and text else None
     return bytes(text[ends[cells.offset] : ends[cells.offset + len(cells)]]) if ends else b""
-
-
-def repeats(cells: pa.Array) -> bool:
-    """Whether it pays to work on the distinct cells alone."""
-    return len(cells) > _PROBE_CELLS and len(cells[:_PROBE_CELLS].unique()) < _PROBE_CELLS / 2
 
 
 def each_distinct(convert: Callable[[pa.Array], pa.Array], cells: pa.Array) -> pa.Array:

@@ -1,21 +1,11 @@
 """Dates and timestamps as people write them. Each is respelled in ISO 8601, which Arrow checks strictly."""
 
 import re
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lakegauge.readers.text.spellings import (
-    Evidence,
-    Spelling,
-    all_match,
-    each_distinct,
-    join,
-    may_match,
-    try_cast,
-)
+from lakegauge.readers.text.spellings import Spelling, all_match, each_distinct, join, may_match, try_cast
 
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[-+]\d\d:\d\d)?)?"
 _ROUGHLY = r"\w{1,9}\.?[-/. ]\w{1,9}[.,]?[-/. ]\d.*"
@@ -30,6 +20,9 @@ _UNMISTAKABLE = (
     rf"{_DAY}(?:[- /.]|\. |ST |ND |RD |TH ){_NAME}[- /]{_ANY_YEAR}",
     rf"{_NAME}[- ]{_DAY}(?:ST|ND|RD|TH)?(?:,? |-){_YEAR}",
 )
+_WITH_DOTS = rf"{_DAY}\.{_MONTH}\.{_YEAR}"  # where dots are used, days come first
+_NANOSECONDS = r"\.\d{6}0*[1-9]"
+_NO_CENTURY = "its years of two digits could be 19xx or 20xx. Set years_from, such as to 1930."
 _EITHER_CENTURY = pa.array(map(str, range(40, 69)))
 """As likely a birth in 1955 as a loan that ends in 2055."""
 _MONTH_NAMES = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
@@ -40,96 +33,63 @@ _MONTHS = {
 }
 
 
-class _Seen(NamedTuple):
-    clock: bool
-    zoned: bool
-    zoneless: bool
-    nanoseconds: bool
-    far: bool
-    """A year that 64 bits of nanoseconds do not reach."""
-    by_order: bool
-    """A day and a month that only their order tells apart."""
-    either_century: bool
-
-
-@dataclass(frozen=True)
 class Times(Spelling):
-    day_first: bool
-    is_given: bool = False
-    """If so, a short year may follow any separator. Otherwise `1.2.24` could be a version."""
-    years_from: int | None = None
-
     ambiguity = "its dates could have the day or the month first. Set day_first to true or false."
 
-    def contradiction(self, evidence: Evidence) -> str:
-        if _Seen(*evidence).either_century:
-            return "its years of two digits could be 19xx or 20xx. Set years_from, such as to 1930."
-        return "some of its times have a zone and some have none."
+    def __init__(self, day_first: bool, is_given: bool = False, years_from: int | None = None) -> None:
+        """If the order `is_given`, any separator may precede a short year. Else `1.2.24` may be a version."""
+        self.convention = "day first" if day_first else "month first"
+        first, second = (_DAY, _MONTH) if day_first else (_MONTH, _DAY)
+        self._by_order = [rf"{first}/{second}/{_ANY_YEAR}", rf"{first}-{second}-{_YEAR}"]
+        self._by_order += [rf"{first}[-. ] ?{second}[-. ] ?{_ANY_YEAR}"] * is_given
+        self._patterns = [*_UNMISTAKABLE, *[_WITH_DOTS] * (not is_given), *self._by_order]
+        self._years_from, self._zones = years_from, set[str | None]()
+        self._has_clock = self._has_nanoseconds = self._is_far = self._has_either_century = False
 
-    def examine(self, cells: pa.Array) -> Evidence | None:
+    def examine(self, cells: pa.Array) -> bool:
         if not may_match(cells, _ROUGHLY):
-            return None
-        iso, by_order, either_century = (
-            (cells, False, False) if all_match(cells, _ISO) else self._as_iso(cells)
-        )
-        if iso.null_count:
-            return None
+            return False
+        if (iso := cells if all_match(cells, _ISO) else self._as_iso(cells)).null_count:
+            return False
         # Arrow's cast refuses times with a zone beside times with none, so the first speaks for all.
-        zoned = bool(re.search(r":\d\d(\.\d+)?(Z|[-+][\d:]+)$", iso[0].as_py()))
-        instants = pa.timestamp("ns", "UTC" if zoned else None)
-        far = try_cast(iso, instants) is None
-        if far and try_cast(_to_microseconds(iso), pa.timestamp("us", instants.tz)) is None:
-            return None
-        has_clock = pc.max(pc.binary_length(iso)).as_py() > 10
-        nanoseconds = iso is not cells and pc.any(pc.match_substring_regex(iso, r"\.\d{6}0*[1-9]")).as_py()
-        return _Seen(
-            has_clock,
-            zoned,
-            not zoned,
-            nanoseconds,
-            far,
-            by_order,
-            either_century and self.years_from is None,
+        zone = "UTC" if re.search(r":\d\d(\.\d+)?(Z|[-+][\d:]+)$", iso[0].as_py()) else None
+        is_far = try_cast(iso, pa.timestamp("ns", zone)) is None  # 64 bits of nanoseconds span 584 years
+        if is_far and try_cast(_to_microseconds(iso), pa.timestamp("us", zone)) is None:
+            return False
+        self._zones.add(zone)
+        self._is_far |= is_far
+        self._has_clock |= pc.max(pc.binary_length(iso)).as_py() > 10
+        self._has_nanoseconds |= (
+            iso is not cells and pc.match_substring_regex(iso, _NANOSECONDS).true_count > 0
         )
+        unit = "ns" if self._has_nanoseconds and not self._is_far else "us"
+        self.type = pa.timestamp(unit, zone) if self._has_clock else pa.date32()
+        if self._has_either_century and self._years_from is None:
+            self.type, self.contradiction = None, _NO_CENTURY
+        elif len(self._zones) > 1:
+            self.type, self.contradiction = None, "some of its times have a zone and some have none."
+        return True
 
-    def type_for(self, evidence: Evidence) -> pa.DataType | None:
-        seen = _Seen(*evidence)
-        if seen.either_century or (seen.clock and seen.zoned and seen.zoneless):
-            return None
-        if not seen.clock:
-            return pa.date32()
-        return pa.timestamp(
-            "ns" if seen.nanoseconds and not seen.far else "us", "UTC" if seen.zoned else None
-        )
-
-    def parse(self, cells: pa.Array, kind: pa.DataType) -> pa.Array:
-        if (values := try_cast(cells, kind)) is not None:
+    def parse(self, cells: pa.Array) -> pa.Array:
+        if (values := try_cast(cells, self.type)) is not None:
             return values
-        iso = each_distinct(lambda distinct: self._as_iso(distinct)[0], cells)
-        return (iso if getattr(kind, "unit", None) == "ns" else _to_microseconds(iso)).cast(kind)
+        iso = each_distinct(self._as_iso, cells)
+        return (iso if getattr(self.type, "unit", None) == "ns" else _to_microseconds(iso)).cast(self.type)
 
-    def rests_on_convention(self, evidence: Evidence) -> bool:
-        return _Seen(*evidence).by_order
-
-    def _as_iso(self, cells: pa.Array) -> tuple[pa.Array, bool, bool]:
-        """Null where a cell is no time. Also `by_order` and `either_century`, as in `_Seen`."""
-        first, second = (_DAY, _MONTH) if self.day_first else (_MONTH, _DAY)
-        by_order = [rf"{first}/{second}/{_ANY_YEAR}", rf"{first}-{second}-{_YEAR}"]
-        by_order += [rf"{first}[-. ] ?{second}[-. ] ?{_ANY_YEAR}"] if self.is_given else []
-        with_dots = (
-            [] if self.is_given else [rf"{_DAY}\.{_MONTH}\.{_YEAR}"]
-        )  # where they are used, days come first
+    def _as_iso(self, cells: pa.Array) -> pa.Array:
+        """Null where a cell is no time."""
         upper, iso = pc.ascii_upper(cells), pa.nulls(len(cells), pa.string())
-        order_mattered = either_century = False
-        for pattern in (*_UNMISTAKABLE, *with_dots, *by_order):
+        for pattern in self._patterns:
             parts = pc.extract_regex(upper, f"^{pattern}{_CLOCK}$")
             if parts.null_count < len(parts):
-                iso = pc.coalesce(iso, _assembled(parts, self.years_from or 1940))
-                either_century |= pc.is_in(pc.struct_field(parts, "year"), _EITHER_CENTURY).true_count > 0
-                order_mattered |= pattern in by_order
+                iso = pc.coalesce(iso, _assembled(parts, self._years_from or 1940))
+                self._has_either_century |= (
+                    pc.is_in(pc.struct_field(parts, "year"), _EITHER_CENTURY).true_count > 0
+                )
+                self.needs_convention |= pattern in self._by_order
             if iso.null_count == cells.null_count:
                 break
-        return iso, order_mattered, either_century
+        return iso
 
 
 def _assembled(parts: pa.StructArray, years_from: int) -> pa.Array:

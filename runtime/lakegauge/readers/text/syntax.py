@@ -22,14 +22,14 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Dialect:
+class Syntax:
     delimiter: str
     quoting: Quoting = "double"
     spaced: bool = False
     """Whether spaces after a delimiter belong to it, so that a quote may follow them."""
 
     @classmethod
-    def of(cls, sample: str, delimiter: str, quoting: Quoting | None) -> "Dialect":
+    def of(cls, sample: str, delimiter: str, quoting: Quoting | None) -> "Syntax":
         """Unless it is given, the quoting is the first under which the sample is well formed."""
         cells = (cell for row in cls(delimiter).first_rows(sample) for cell in row.cells)
         has_late_quotes = f'{delimiter} "' in sample and any(cell.startswith('"') for cell in cells)
