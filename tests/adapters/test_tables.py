@@ -253,6 +253,8 @@ def test_a_window_opens_only_its_own_files_and_a_lost_file_is_an_error(format, r
 
     assert ids(later.select(["id"])) == [4, 5]
     assert ids(later.within("at", None, FIRST + timedelta(days=10))) == []
+    around = [(None, FIRST - timedelta(days=5)), (FIRST + timedelta(days=5), None)]
+    assert ids(open_reader(place).within_any("at", around)) == [4, 5]
     with pytest.raises(SourceError, match=r"cannot be read|could not be read"):
         ids(place)
 

@@ -83,30 +83,21 @@ class Catalog:
     def _write(self, path: str, target: CatalogObject, current: Any, changes: Mapping[str, str]) -> None:
         from oci.data_catalog import models
 
-        members = {each.key: each for each in current.data.custom_property_members or () if each.value}
-        for name, value in changes.items():
-            key = self.property_key(name)
-            members[key] = models.CustomPropertyGetUsage(
-                key=key, display_name=name, namespace_name=self.namespace, value=value
-            )
         # The other properties are sent too, in case the service replaces the whole list.
-        details = getattr(models, f"Update{target.kind.title().replace('_', '')}Details")(
-            custom_property_members=[
-                models.CustomPropertySetUsage(
-                    key=key,
-                    display_name=each.display_name,
-                    namespace_name=each.namespace_name,
-                    value=each.value,
-                )
-                for key, each in members.items()
-            ]
-        )
-        update = getattr(self._client, f"update_{target.kind}")
-        call(
-            lambda: update(self.id, *target.keys, details, if_match=current.headers.get("etag")),
-            to=f"update {path} in the catalog",
-            grant=_OBJECTS,
-        )
+        members = {
+            each.key: (each.display_name, each.namespace_name, each.value)
+            for each in current.data.custom_property_members or ()
+            if each.value
+        }
+        members |= {self.property_key(name): (name, self.namespace, value) for name, value in changes.items()}
+        usages = [
+            models.CustomPropertySetUsage(key=key, display_name=name, namespace_name=namespace, value=value)
+            for key, (name, namespace, value) in members.items()
+        ]
+        details = getattr(models, f"Update{target.kind.title().replace('_', '')}Details")
+        update = partial(getattr(self._client, f"update_{target.kind}"), if_match=current.headers.get("etag"))
+        arguments = self.id, *target.keys, details(custom_property_members=usages)
+        call(update, *arguments, to=f"update {path} in the catalog", grant=_OBJECTS)
 
     def _fetch(self, path: str) -> tuple[CatalogObject, Any]:
         if remembered := self._objects.get(path):
@@ -122,7 +113,7 @@ class Catalog:
 
     def _get(self, target: CatalogObject, name: str) -> Any:
         get = getattr(self._client, f"get_{target.kind}")
-        return call(lambda: get(self.id, *target.keys), to=f"read {name} in the catalog", grant=_OBJECTS)
+        return call(get, self.id, *target.keys, to=f"read {name} in the catalog", grant=_OBJECTS)
 
     def _look_up(self, path: str) -> CatalogObject:
         *above, name = path.split("/", 2)

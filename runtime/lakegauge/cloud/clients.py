@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -107,16 +107,17 @@ def _find_credentials() -> tuple[Mapping[str, Any], Any]:
     return oci.config.from_file(file, os.environ.get("OCI_CLI_PROFILE", oci.config.DEFAULT_PROFILE)), None
 
 
-def call(request: Callable[[], T], *, to: str, grant: str) -> T:
+def call(request: Callable[..., T], *arguments: Any, to: str, grant: str, **options: Any) -> T:
     """Make a request that is safe to repeat. `to` says what it does, and `grant` what allows it."""
-    return retrying(TransientError, attempts=10)(lambda: call_once(request, to, grant))
+    ready = partial(request, *arguments, **options)
+    return retrying(TransientError, attempts=10)(lambda: call_once(ready, to, grant))
 
 
 def pages(request: Callable[..., Any], *, to: str, grant: str) -> Iterator[Any]:
     """Every item of a listing. The SDK's own pager is not used, since it retries for ten minutes."""
     following: dict[str, str] = {}
     while True:
-        response = call(lambda: request(**following), to=to, grant=grant)
+        response = call(request, to=to, grant=grant, **following)
         yield from response.data.items
         if not response.has_next_page:
             return

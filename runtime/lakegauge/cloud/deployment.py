@@ -48,7 +48,7 @@ def open_deployment(spec: SpecLike | None = None) -> Deployment:
         path = Path(location).expanduser().absolute()
         return Deployment(load_spec(path), path.parent)
     bucket, key = Bucket.holding(location, Clients())
-    if not (stored := bucket.read(key)):
+    if not (key and (stored := bucket.read(key))):
         raise SpecError(f"{location} does not exist. Use the address from `pulumi stack output spec_url`.")
     manifest = Manifest.from_json(stored.content, location)
     return Deployment(manifest.spec, here, manifest)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from lakegauge.cloud.clients import Clients, call, call_once
@@ -18,13 +18,9 @@ class Invoker:
     function_id: str
 
     def start(self, request: Mapping[str, object]) -> None:
-        client, body = self._client, json.dumps(request)
+        invoke = partial(self._client.invoke_function, self.function_id, fn_invoke_type="detached")
         call(
-            lambda: (
-                client.invoke_function(
-                    self.function_id, invoke_function_body=body, fn_invoke_type="detached"
-                ).data.content
-            ),
+            lambda: invoke(invoke_function_body=json.dumps(request)).data.content,
             to="start a detached call of the function",
             grant="use fn-invocation",
         )
@@ -52,12 +48,10 @@ class Invoker:
 
     @cached_property
     def _client(self) -> Any:
-        management = self.clients.get("functions.FunctionsManagementClient")
-        function = call(
-            lambda: management.get_function(self.function_id),
-            to="look up the function's endpoint",
-            grant="read fn-function",
+        look_up = self.clients.get("functions.FunctionsManagementClient").get_function
+        found = call(
+            look_up, self.function_id, to="look up the function's endpoint", grant="read fn-function"
         )
         return self.clients.get(
-            "functions.FunctionsInvokeClient", function.data.invoke_endpoint, _LONGEST_CALL_SECONDS
+            "functions.FunctionsInvokeClient", found.data.invoke_endpoint, _LONGEST_CALL_SECONDS
         )

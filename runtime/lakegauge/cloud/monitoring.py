@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from functools import partial
 
 from lakegauge.cloud.clients import Clients, call
 from lakegauge.cloud.errors import CloudError
@@ -37,6 +36,6 @@ def post_streams(
     ]
     for first in range(0, len(data), _STREAMS_PER_CALL):
         batch = models.PostMetricDataDetails(metric_data=data[first : first + _STREAMS_PER_CALL])
-        answer = call(partial(client.post_metric_data, batch), to="post metrics", grant="use metrics").data
+        answer = call(client.post_metric_data, batch, to="post metrics", grant="use metrics").data
         if answer.failed_metrics_count:
             raise CloudError(f"Monitoring rejected metrics: {answer.failed_metrics[0].message}")

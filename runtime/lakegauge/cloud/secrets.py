@@ -5,7 +5,7 @@ import re
 from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 from lakegauge.cloud.clients import Clients, call
@@ -40,11 +40,8 @@ class VaultSecrets:
         if not (name := self.names.get(owner, {}).get(key)):
             return None
         vault = self._clients.get("secrets.SecretsClient")
-        bundle = call(
-            lambda: vault.get_secret_bundle_by_name(name, self.vault_id),
-            to=f"read the secret {name}",
-            grant="read secret-bundles",
-        )
+        read = partial(vault.get_secret_bundle_by_name, name, self.vault_id)
+        bundle = call(read, to=f"read the secret {name}", grant="read secret-bundles")
         return b64decode(bundle.data.secret_bundle_content.content)
 
     def where(self, owner: str, key: str) -> str:

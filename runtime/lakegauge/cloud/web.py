@@ -35,10 +35,8 @@ def post_json(
     address: str, message: Mapping[str, object], *, to: str, headers: Mapping[str, str] | None = None
 ) -> None:
     """`to` says what the request does. A service that is busy or silent is tried a few times."""
-    url, sent = (
-        urlsplit(address),
-        {"Content-Type": "application/json", "User-Agent": "lakegauge", **(headers or {})},
-    )
+    url = urlsplit(address)
+    sent = {"Content-Type": "application/json", "User-Agent": "lakegauge", **(headers or {})}
     login, _, host = url.netloc.rpartition("@")
     if login:
         sent["Authorization"] = f"Basic {b64encode(unquote(login).encode()).decode()}"
@@ -47,10 +45,9 @@ def post_json(
 
 
 def _post_once(request: Request, to: str) -> None:
+    seconds = max(0.1, min(_SECONDS_PER_TRY, seconds_left()))
     try:
-        build_opener(_NoRedirects).open(
-            request, timeout=max(0.1, min(_SECONDS_PER_TRY, seconds_left()))
-        ).close()
+        build_opener(_NoRedirects).open(request, timeout=seconds).close()
     except HTTPError as error:
         error.close()
         failure, pause = f"Could not {to}: the answer was {error.code}.", error.headers.get("Retry-After", "")

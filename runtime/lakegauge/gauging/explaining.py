@@ -21,12 +21,13 @@ from lakegauge.gauging.scan.conditions import Faults, with_conditions
 from lakegauge.gauging.scan.orphans import ParentKeys
 from lakegauge.gauging.scan.predicates import split_rows
 from lakegauge.gauging.source import MonitoredSource
-from lakegauge.gauging.spill import Block, bucket_count, dealt
+from lakegauge.gauging.spill import bucket_count, dealt
 from lakegauge.metrics import Profile, ProfileFold, find_column
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import segments, take_rows
 from lakegauge.metrics.cells import plain, row_hashes
 from lakegauge.readers import QueryReader, Reader, Scan
+from lakegauge.readers.spill import Block
 from lakegauge.spec.checks import Value
 from lakegauge.spec.sql import mentioned
 from lakegauge.warehouses.query import UNDATED

@@ -10,10 +10,11 @@ from lakegauge.checks.needs import BrokenCount, FailingRows
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.gauging.samples import sample_of
 from lakegauge.gauging.source import MonitoredSource, blaming_the_sql
-from lakegauge.gauging.spill import Block, Spill, bucket_count, dealt
+from lakegauge.gauging.spill import bucket_count, dealt, spilled_reader
 from lakegauge.metrics import ColumnType
 from lakegauge.metrics.cells import row_hashes
 from lakegauge.readers import QueryReader, Reader
+from lakegauge.readers.spill import Block, Spill
 from lakegauge.spec.sql import mentioned, parse, unchanged_columns
 from lakegauge.warehouses import check_sql
 
@@ -37,7 +38,7 @@ def spilled_parts(
     has_twins = len({name.casefold() for name in schema.names}) < len(schema)
     count = bucket_count(blocks) if key and not has_twins else 1
     buckets = dealt(spill, blocks, count, lambda rows: row_hashes(rows.select(key)))
-    return (spill.reader(schema, bucket) for bucket in buckets.values() or [[]])
+    return (spilled_reader(spill, schema, bucket) for bucket in buckets.values() or [[]])
 
 
 def count_failing(

@@ -12,11 +12,12 @@ from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import SourceError, SpecError
 from lakegauge.gauging.failing_rows import filtered
 from lakegauge.gauging.source import Edges, MonitoredSource, blaming_the_other, blaming_the_sql
-from lakegauge.gauging.spill import Spill
+from lakegauge.gauging.spill import spilled_reader
 from lakegauge.gauging.sql.rows import SourceColumn, source_columns
 from lakegauge.metrics import find_column
 from lakegauge.readers import QueryReader, Reader
 from lakegauge.readers.columns import as_bound
+from lakegauge.readers.spill import Spill
 from lakegauge.spec.monitor import Window
 from lakegauge.warehouses import Session
 from lakegauge.warehouses.query import UNDATED, WINDOW, Query
@@ -136,14 +137,14 @@ def _total(figure: str, column: SourceColumn) -> str:
 
 def _spilled(reader: Reader, spill: Spill) -> QueryReader:
     with reader.open() as scan:
-        return spill.reader(scan.schema, [spill.write(pa.table(batch)) for batch in scan.batches()])
+        return spilled_reader(spill, scan.schema, [spill.write(pa.table(batch)) for batch in scan.batches()])
 
 
 def _period(window: Window, reader: QueryReader) -> str:
     """In DuckDB's SQL."""
     schema = reader.schema()
     field = schema.field(find_column(window.column, schema.names))
-    dialect, time = reader.warehouse.dialect, reader.warehouse.quote(field.name)
+    dialect, time = reader.warehouse.dialect, reader.warehouse.dialect.quote(field.name)
     if not pa.types.is_null(field.type):
         as_bound(None, field)  # it refuses a column of other things than times
     if getattr(field.type, "tz", None):

@@ -10,8 +10,8 @@ import pyarrow.parquet
 
 from lakegauge.disk import replacing
 from lakegauge.errors import SpecError
-from lakegauge.gauging.spill import Block, Spill
 from lakegauge.metrics import ColumnType
+from lakegauge.readers.spill import Block, Spill
 
 CHECK_COLUMN = "lakegauge_check"
 _FORMULA = r"^([=+\-@\t\r])"

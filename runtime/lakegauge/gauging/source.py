@@ -14,9 +14,9 @@ from lakegauge.checks.needs import Condition, Figure, Need
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import DeadlineError, LoginRefusedError, SourceError, WarehouseError
 from lakegauge.gauging.counting import Ranges
-from lakegauge.gauging.spill import Spill
 from lakegauge.metrics import ColumnType, Profile
 from lakegauge.readers import Lookup, OtherSource, Reader, files_only
+from lakegauge.readers.spill import Spill
 from lakegauge.spec import Monitor
 from lakegauge.spec.checks import Other
 from lakegauge.warehouses.query import UNDATED

@@ -4,17 +4,16 @@ Unlike ocifs it goes through lakegauge's client, so it retries, names a missing 
 refusal for a missing file.
 """
 
-import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
-from email.utils import parsedate_to_datetime
-from functools import partial
 from typing import Any
 
 from fsspec import AbstractFileSystem
 from fsspec.spec import AbstractBufferedFile
 
-from lakegauge.cloud.clients import Clients, call
+from lakegauge.cloud.buckets import Bucket, modified_at
+from lakegauge.cloud.clients import Clients
 from lakegauge.cloud.errors import RefusedError
 from lakegauge.errors import SourceError
 
@@ -36,17 +35,18 @@ class ObjectStorage(AbstractFileSystem):  # type: ignore[misc]
         import oci
 
         super().__init__()
-        given = oci.config.from_file(os.fspath(config), profile) if isinstance(config, str) else config
-        clients = Clients((given or {}) if given or signer else None, signer, region=region)
-        self._client = clients.get("object_storage.ObjectStorageClient")
+        try:
+            given = oci.config.from_file(config, profile) if isinstance(config, str) else config
+        except oci.exceptions.ClientError as error:
+            raise SourceError(f"The OCI config {config} cannot be used ({type(error).__name__}).") from None
+        self._clients = Clients((given or {}) if given or signer else None, signer, region=region)
 
     def info(self, path: str, **_: Any) -> Entry:
-        if _address(path)[2]:
-            try:
-                head = self._head(path)
+        bucket, key = self._holding(path)
+        if key:
+            with suppress(RefusedError):  # a HEAD does not tell absent from forbidden, but the listing does
+                head = bucket.head(key)
                 return _file(path, int(head["content-length"]), head["etag"])
-            except RefusedError:
-                pass  # a HEAD does not tell absent from forbidden, but the listing does
         if next(self._below(path), None) is None:
             raise FileNotFoundError(path)
         return {"name": path, "type": "directory", "size": 0}
@@ -56,45 +56,31 @@ class ObjectStorage(AbstractFileSystem):  # type: ignore[misc]
         return found if detail else list(found)
 
     def modified(self, path: str) -> datetime:
-        return parsedate_to_datetime(str(self._head(path)["last-modified"]))
+        bucket, key = self._holding(path)
+        return modified_at(bucket.head(key))
 
     def cat_file(self, path: str, start: int | None = None, end: int | None = None, **_: Any) -> bytes:
         part = {} if end is None else {"range": f"bytes={start or 0}-{end - 1}"}
-        get = partial(self._client.get_object, *_address(path), **part)
-        return bytes(call(lambda: get().data.raw.read(), to=f"read oci://{path}", grant="read objects"))
+        bucket, key = self._holding(path)
+        return bucket.download(key, **part)[0]
 
     def pipe_file(self, path: str, value: bytes, **_: Any) -> None:
-        put = partial(self._client.put_object, *_address(path), value)
-        call(put, to=f"write oci://{path}", grant="manage objects")
+        bucket, key = self._holding(path, "manage objects")
+        bucket.write(key, value)
 
     def _open(self, path: str, **_: Any) -> AbstractBufferedFile:
         return AbstractBufferedFile(self, path)
 
-    def _head(self, path: str) -> Any:
-        head = partial(self._client.head_object, *_address(path))
-        return call(head, to=f"read oci://{path}", grant="read objects").headers
-
     def _below(self, path: str) -> Iterator[Entry]:
-        namespace, bucket, key = _address(path.rstrip("/"))
-        request = partial(self._client.list_objects, namespace, bucket, fields="name,size,etag")
-        following = {"prefix": f"{key}/"} if key else {}
-        while True:
-            page = call(partial(request, **following), to=f"list oci://{path}", grant="read objects").data
-            for item in page.objects:
-                yield _file(f"{bucket}@{namespace}/{item.name}", item.size, item.etag)
-            if not page.next_start_with:
-                return
-            following["start"] = page.next_start_with
+        bucket, key = self._holding(path.rstrip("/"))
+        for item in bucket.objects(key and f"{key}/"):
+            yield _file(bucket.address(item.name).removeprefix("oci://"), item.size, item.etag)
+
+    def _holding(self, path: str, grant: str = "read objects") -> tuple[Bucket, str]:
+        if "@" not in path.partition("/")[0]:
+            raise SourceError(f"oci://{path} names no namespace. Write oci://bucket@namespace/key.")
+        return Bucket.holding(f"oci://{path}", self._clients, grant)
 
 
 def _file(path: str, size: int, etag: str) -> Entry:
     return {"name": path, "type": "file", "size": size, "ETag": etag}
-
-
-def _address(path: str) -> tuple[str, str, str]:
-    """Namespace, bucket and key, in the order that the SDK takes them."""
-    place, _, key = path.partition("/")
-    bucket, _, namespace = place.partition("@")
-    if not (bucket and namespace):
-        raise SourceError(f"oci://{path} names no namespace. Write oci://bucket@namespace/key.")
-    return namespace, bucket, key

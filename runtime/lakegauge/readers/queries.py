@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import partial
 from typing import Any, Self
 
@@ -46,11 +45,6 @@ class QueryReader(Reader):
     @classmethod
     def of_table(cls, warehouse: Warehouse, table: str, **options: Any) -> Self:
         return cls(warehouse, f"SELECT * FROM {warehouse.dialect.table(table)}", **options)
-
-    def within(
-        self, column: str, start: datetime | None, end: datetime | None, *, or_null: bool = False
-    ) -> Self:
-        return self.within_any(column, [(start, end)], or_null=or_null)
 
     def within_any(self, column: str, bounds: Spans, *, or_null: bool = False) -> Self:
         def step(query: Query, session: Session) -> Query:
@@ -108,13 +102,6 @@ class QueryReader(Reader):
         ends = self._then(lambda query, session: query.extent(_field(column, query, session).name))
         least, greatest = (values[0].as_py() for values in ends.table().columns)
         return None if least is None else (least, greatest)
-
-    def duplicate_keys(self, columns: Sequence[str]) -> int:
-        """How many rows repeat an earlier row's key."""
-        with self._connect() as session:
-            query = self.query(session)
-            query = query.duplicates([_field(name, query, session).name for name in columns])
-            return int(session.rows(query.sql, query.binds)[0][0])
 
     @contextmanager
     def open(self) -> Iterator[Scan]:

@@ -71,6 +71,6 @@ def _explaining_failure() -> Iterator[None]:
         yield
     except OSError as error:
         raise SpillError(
-            f"Cannot keep the keys for counting repeats in {tempfile.tempdir or 'a temporary folder'}: "
+            f"Cannot keep the rows that a check compares in {tempfile.tempdir or 'a temporary folder'}: "
             f"{error.strerror}. Make room there, or set TMPDIR to another folder."
         ) from None

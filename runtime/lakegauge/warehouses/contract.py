@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -42,6 +42,8 @@ class ResultColumn(NamedTuple):
     scale: int = 0
     width: int | None = None
     """How long its values may be, if it holds text."""
+    needs_fitting: bool = False
+    """Whether it holds numbers whose declaration does not tell the Arrow type that suits them."""
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,6 @@ class Warehouse(ABC):
     def expires_at(self) -> datetime | None:
         """When its certificate will stop working, if it signs in with one."""
         return None
-
-    def quote(self, name: str) -> str:
-        return self.dialect.quote(name)
 
     @contextmanager
     def connect(self, *, read_only: bool = False) -> Iterator[Session]:
@@ -140,16 +139,21 @@ class DeclaredWarehouse(Warehouse, Generic[Declaration]):
 class Session(ABC):
     """One DB-API connection, for one statement at a time. Nothing lasts until it is committed."""
 
+    tables_sql: ClassVar[str] = """
+        SELECT table_schema, table_name FROM information_schema.tables
+        WHERE table_catalog = current_database() AND LOWER(table_schema) <> 'information_schema'
+          AND LOWER(SUBSTRING(table_schema, 1, 3)) <> 'pg_'"""
+    keys_sql: ClassVar[str]
+    """The query behind `key_columns`."""
+    fitting_figures: ClassVar[Sequence[str]] = ()
+    """The aggregates of a column, `{0}`, that `_field` is given if it `needs_fitting`."""
+
     def __init__(self, warehouse: Warehouse, connection: Any) -> None:
         self.warehouse, self.dialect, self.connection = warehouse, warehouse.dialect, connection
 
     @abstractmethod
     def describe(self, sql: str, binds: Binds = None) -> list[ResultColumn]:
         """A query's columns as they are declared. No row is read."""
-
-    @abstractmethod
-    def schema(self, sql: str, binds: Binds = None) -> pa.Schema:
-        """The same columns, with Arrow's types."""
 
     @abstractmethod
     def _execute(self, sql: str, binds: Binds) -> Any:
@@ -163,9 +167,31 @@ class Session(ABC):
     def _cancel(self) -> None:
         """Stop the statement that another thread is waiting for."""
 
+    def _field(self, column: ResultColumn, figures: Sequence[Any] = ()) -> pa.Field:
+        """The column in Arrow: as it is declared, or fitted to these figures of its values."""
+        raise NotImplementedError
+
+    def schema(self, sql: str, binds: Binds = None) -> pa.Schema:
+        """A query's columns, with Arrow's types. No row is read."""
+        import pyarrow as pa
+
+        return pa.schema(map(self._field, self.describe(sql, binds)))
+
     def fitted_schema(self, sql: str, binds: Binds = None) -> pa.Schema:
         """The types that hold a query's values exactly. Finding them may cost a pass in the database."""
-        return self.schema(sql, binds)
+        import pyarrow as pa
+
+        wanted = [(it, self.fitting_figures if it.needs_fitting else ()) for it in self.describe(sql, binds)]
+        terms = [figure.format(self.dialect.quote(it.name)) for it, figures in wanted for figure in figures]
+        found = iter(self.aggregates(terms, f"{self.dialect.subquery(sql)} q", binds))
+        return pa.schema(self._field(it, [next(found) for _ in figures]) for it, figures in wanted)
+
+    def key_columns(self) -> Iterable[tuple[Any, ...]]:
+        """Of each column of each key: schema, table, key, position, kind and column.
+
+        Then, for a foreign key, its parent's schema, table and column.
+        """
+        return self.rows(self.keys_sql)
 
     def batches(
         self, sql: str, binds: Binds = None, size: int = BATCH_ROWS, schema: pa.Schema | None = None

@@ -27,12 +27,6 @@ class Query:
         quoted = self.dialect.quote(column)
         return self.select(f"MIN({quoted}) AS lowest, MAX({quoted}) AS highest")
 
-    def duplicates(self, columns: Sequence[str]) -> "Query":
-        """The number of rows beyond the first of each key. NULLs are equal."""
-        key = ", ".join(map(self.dialect.quote, columns))
-        repeated = self.select("COUNT(*) AS copies", f"GROUP BY {key} HAVING COUNT(*) > 1")
-        return repeated.select("COALESCE(SUM(copies - 1), 0)")
-
     def tiles(self, column: str, count: int) -> "Query":
         """The least key and the size of so many equally full tiles. Rows with no key are spread over them."""
         key = self.dialect.quote(column)

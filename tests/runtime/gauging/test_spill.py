@@ -10,7 +10,8 @@ import pytest
 
 import lakegauge
 from lakegauge.gauging.scan.folds import SpillKeys
-from lakegauge.gauging.spill import Spill, count_repeats
+from lakegauge.gauging.spill import count_repeats
+from lakegauge.readers.spill import Spill
 
 
 def test_spilled_keys_have_no_file_name_to_outlive_the_process_and_are_not_in_clear(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from lakegauge.deadline import time_limit
 from lakegauge.errors import DeadlineError, WarehouseError
 from lakegauge.readers import QueryReader
-from lakegauge.warehouses.adw.columns import FetchedColumn
+from lakegauge.warehouses.adw.columns import fitted_field
 
 
 def run(adw, *statements):
@@ -53,7 +53,7 @@ def test_numbers_arrive_exact(adw, declared, values, kind):
     ],
 )
 def test_numbers_of_more_than_38_digits_keep_their_whole_parts_if_they_can(largest, scale, kind):
-    assert FetchedColumn(pa.field("X", pa.float64()), needs_fitting=True).fitted(largest, scale).type == kind
+    assert fitted_field("X", largest, scale).type == kind
 
 
 def test_an_expression_keeps_its_fraction_and_a_null_its_rows(adw):

@@ -105,9 +105,8 @@ def test_binds_are_values_and_may_repeat_or_go_unused(warehouse, table):
 
 def test_a_name_stays_a_name(warehouse, table):
     odd = "sum; drop -- it's 100%"
-    reader = QueryReader.of_table(warehouse, table(f"{warehouse.quote(odd)} DECIMAL(9, 0)", 1, 1, 2))
+    reader = QueryReader.of_table(warehouse, table(f"{warehouse.dialect.quote(odd)} DECIMAL(9, 0)", 1, 1, 2))
     assert reader.extent(odd) == (1, 2)
-    assert reader.duplicate_keys([odd]) == 1
 
 
 def test_a_reader_runs_only_one_query(warehouse, table):
@@ -155,12 +154,6 @@ def test_a_window_over_dates_follows_the_wall_clock(warehouse, table):
     name = table("id DECIMAL(9, 0), d DATE", "1, DATE '2024-03-09'", "2, DATE '2024-03-10'", "3, NULL")
     start = datetime(2024, 3, 10, tzinfo=ZoneInfo("Asia/Tokyo"))
     assert columns(QueryReader.of_table(warehouse, name).within("d", start, None))[0] == [2]
-
-
-def test_null_keys_are_duplicates_of_each_other(warehouse, table):
-    name = table("a DECIMAL(9, 0), b DECIMAL(9, 0)", "NULL, 1", "NULL, 1", "NULL, 1", "2, 3", "2, 4")
-    reader = QueryReader.of_table(warehouse, name)
-    assert (reader.duplicate_keys(["A", "b"]), reader.duplicate_keys(["a"])) == (2, 3)
 
 
 def test_only_what_is_committed_lasts(warehouse, table):

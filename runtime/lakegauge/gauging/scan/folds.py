@@ -18,13 +18,13 @@ from lakegauge.gauging.samples import as_written, sample_of
 from lakegauge.gauging.scan.conditions import FAILED
 from lakegauge.gauging.scan.orphans import has_key
 from lakegauge.gauging.scan.predicates import split_rows
-from lakegauge.gauging.spill import Block, Spill
 from lakegauge.metrics import ColumnType, Fold, Profile, ProfileFold
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import Groups, grouped_rows, segments, take_rows
 from lakegauge.metrics.cells import cell_hashes, plain, raw_values
 from lakegauge.metrics.folds import Map
 from lakegauge.readers.columns import as_bound
+from lakegauge.readers.spill import Block, Spill
 from lakegauge.warehouses.query import UNDATED
 
 _OUTSIDE = -2

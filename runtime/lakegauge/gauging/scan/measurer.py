@@ -19,10 +19,11 @@ from lakegauge.gauging.scan.conditions import FAILED_ON_A_ROW, Faults, with_cond
 from lakegauge.gauging.scan.orphans import ParentKeys
 from lakegauge.gauging.scan.predicates import AS_WRITTEN
 from lakegauge.gauging.source import Answers, MonitoredSource, Needs, own_columns, read_answer
-from lakegauge.gauging.spill import Block, count_repeats
+from lakegauge.gauging.spill import count_repeats
 from lakegauge.metrics import Fold, Profile, ProfileFold, find_column
 from lakegauge.metrics.categories import Groups
 from lakegauge.readers import Scan
+from lakegauge.readers.spill import Block
 
 _SPILLING = (needs.RepeatedKeys, needs.Orphans, needs.FailingRows)
 

@@ -11,11 +11,12 @@ from lakegauge.checks.needs import Orphans
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import SourceError, SpecError
 from lakegauge.gauging.source import MonitoredSource, blaming_the_other
-from lakegauge.gauging.spill import Block, bucket_count, dealt
+from lakegauge.gauging.spill import bucket_count, dealt
 from lakegauge.metrics import ColumnType, find_column
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import take_rows
 from lakegauge.metrics.cells import plain, row_hashes
+from lakegauge.readers.spill import Block
 
 
 @dataclass

@@ -16,7 +16,7 @@ from deltalake.exceptions import DeltaError, TableNotFoundError
 from lakegauge.cloud.aws import AwsKeys, ambient_keys, bucket_region, s3_endpoint
 from lakegauge.errors import SourceError
 from lakegauge.metrics import find_column
-from lakegauge.readers.columns import Spans
+from lakegauge.readers.columns import Spans, as_ranges
 from lakegauge.readers.locations import StorageOptions, reaching
 from lakegauge.readers.scan import Reader, Scan, chosen_columns, joined, keep_columns, keep_windows
 
@@ -65,18 +65,25 @@ class _DeltaReader(Reader):
             return pa.schema((it.name, it.type) for it in pa.schema(self.table().schema().to_arrow()))
 
     def _read(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        condition = " AND ".join(_roughly(*window) for window in self.windows)
+        condition = " AND ".join(
+            _roughly(schema.field(name), spans, nulls) for name, spans, nulls in self.windows
+        )
         with _reading(self.location):
             batches = pa.RecordBatchReader.from_stream(self.table().scan(schema.names, condition or None))
             yield from joined((batch.cast(schema) for batch in batches), _BATCH_BYTES)
 
 
-def _roughly(column: str, bounds: Spans, or_null: bool) -> str:
-    """From the first window to the last, in the library's SQL."""
-    name = '"' + column.replace('"', '""') + '"'
-    edges = [(">=", bounds[0][0], -_MARGIN), ("<", bounds[-1][1], _MARGIN)] if bounds else []
-    near = [f"{name} {sign} '{(at + by).date()}'" for sign, at, by in edges if at and 1700 < at.year < 2200]
-    return f"({' AND '.join(near or ['TRUE'])}" + (f" OR {name} IS NULL)" if or_null else ")")
+def _roughly(column: pa.Field, bounds: Spans, or_null: bool) -> str:
+    """In the library's SQL."""
+    name = '"' + column.name.replace('"', '""') + '"'
+    conditions = [f"{name} IS NULL" if or_null else "FALSE"]
+    for start, end in as_ranges(bounds, column):
+        edges = [(">=", start, -_MARGIN), ("<", end, _MARGIN)]
+        near = [
+            f"{name} {sign} '{at + by:%Y-%m-%d}'" for sign, at, by in edges if at and 1700 < at.year < 2200
+        ]
+        conditions.append(" AND ".join(near) or "TRUE")
+    return f"({' OR '.join(conditions)})"
 
 
 def _newest_version(location: str, region: str | None, storage_options: StorageOptions) -> DeltaTable:

@@ -51,6 +51,7 @@ class Adw(Warehouse):
     refusal_codes = ("ORA-01017", "ORA-28000", "ORA-28001")
     cancellation_codes = ("ORA-00040", "ORA-00041", "ORA-01013", "ORA-02393", "ORA-56735")
     too_new_codes = ("ORA-01466",)
+    _explain = staticmethod(explain)
 
     @classmethod
     def declared(cls, name: str, spec: AdwWarehouse, secrets: Secrets) -> Self:
@@ -76,9 +77,6 @@ class Adw(Warehouse):
         password = self._secret("wallet_password")
         check_key(pem, password, self._where("wallet_password"))
         return tls_context(pem, password)
-
-    def _explain(self, error: Exception) -> tuple[str, str | None] | None:
-        return explain(error)
 
     def _authenticate(self, route: oracledb.ConnectParams) -> oracledb.Connection:
         user, password = self._required("user"), self._required("password")

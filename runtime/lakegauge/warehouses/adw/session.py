@@ -1,7 +1,7 @@
 """One connection to ADW."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from lakegauge.deadline import Result
 from lakegauge.errors import WarehouseError
-from lakegauge.warehouses.adw.columns import UNPADDED, FetchedColumn, measures
+from lakegauge.warehouses.adw import columns
 from lakegauge.warehouses.contract import TEXT_LEFT_OUT, Binds, ResultColumn, Session
 from lakegauge.warehouses.dialect import Dialect
 from lakegauge.warehouses.expressions import Expressions
@@ -29,7 +29,7 @@ ORACLE = Dialect(
         values={
             **dict.fromkeys([*_NUMBERS, *_TIMES, "BOOLEAN"], "{0}"),
             "VARCHAR": "{0} COLLATE BINARY",
-            "CHAR": f"{UNPADDED} COLLATE BINARY",
+            "CHAR": f"{columns.UNPADDED} COLLATE BINARY",
         },
         pads_text=True,
         double="BINARY_DOUBLE",
@@ -59,6 +59,20 @@ _NO_FLASHBACK = {"ORA-00904", "ORA-01031", "ORA-01466", "ORA-06550", "ORA-08180"
 
 
 class AdwSession(Session):
+    tables_sql = """
+        SELECT t.owner, t.table_name FROM all_tab_comments t JOIN all_users u ON u.username = t.owner
+        WHERE (u.oracle_maintained = 'N' OR u.username = USER) AND t.table_name NOT LIKE 'BIN$%'"""
+    keys_sql = """
+        SELECT k.owner, k.table_name, k.constraint_name, c.position,
+          CASE k.constraint_type WHEN 'R' THEN 'f' ELSE LOWER(k.constraint_type) END, c.column_name,
+          p.owner, p.table_name, p.column_name
+        FROM all_constraints k
+        JOIN all_cons_columns c ON c.owner = k.owner AND c.constraint_name = k.constraint_name
+        LEFT JOIN all_cons_columns p
+          ON p.owner = k.r_owner AND p.constraint_name = k.r_constraint_name AND p.position = c.position
+        WHERE k.constraint_type IN ('P', 'U', 'R')"""
+    fitting_figures = columns.FITTING_FIGURES
+
     _in_snapshot = False
 
     def describe(self, sql: str, binds: Binds = None) -> list[ResultColumn]:
@@ -67,18 +81,10 @@ class AdwSession(Session):
         self._call(lambda: cursor.parse(ORACLE.select(sql)))
         return list(map(_result_column, cursor.description))
 
-    def schema(self, sql: str, binds: Binds = None) -> pa.Schema:
-        return pa.schema(column.declared for column in self._columns(sql))
-
-    def fitted_schema(self, sql: str, binds: Binds = None) -> pa.Schema:
-        columns = self._columns(sql)
-        loose = [ORACLE.quote(column.declared.name) for column in columns if column.needs_fitting]
-        found = iter(
-            self.aggregates([m for name in loose for m in measures(name)], ORACLE.subquery(sql), binds)
-        )
-        return pa.schema(
-            c.fitted(next(found), next(found)) if c.needs_fitting else c.declared for c in columns
-        )
+    def _field(self, column: ResultColumn, figures: Sequence[Any] = ()) -> pa.Field:
+        if figures:
+            return columns.fitted_field(column.name, *figures)
+        return pa.field(column.name, columns.declared_type(column))
 
     def rows(self, sql: str, binds: Binds = None) -> list[tuple[Any, ...]]:
         return [tuple(map(_int_if_whole, row)) for row in super().rows(sql, binds)]
@@ -125,15 +131,16 @@ class AdwSession(Session):
         return cursor
 
     def _stream(self, sql: str, binds: Binds, size: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        columns = self._columns(sql)
-        if [column.declared.name for column in columns] != schema.names:
+        found = self.describe(sql)
+        if [column.name for column in found] != schema.names:
             raise WarehouseError(
                 f"The columns in {self.warehouse.name!r} changed during the read. Read again."
             )
-        fields = list(zip(columns, schema, strict=True))
-        selected = ", ".join(column.selected(ORACLE.quote(field.name), field) for column, field in fields)
-        requested = pa.schema(field.with_type(column.requested(field)) for column, field in fields)
-        statement = ORACLE.select(sql, selected)
+        selected = map(str.format, map(columns.selection, found, schema), map(ORACLE.quote, schema.names))
+        statement, requested = (
+            ORACLE.select(sql, ", ".join(selected)),
+            pa.schema(map(columns.requested, found, schema)),
+        )
         values = _bound(self.connection.cursor(), statement, binds)
         for frame in self.connection.fetch_df_batches(statement, values, size, requested_schema=requested):
             for batch in pa.table(frame).to_batches():
@@ -142,9 +149,6 @@ class AdwSession(Session):
 
     def _cancel(self) -> None:
         self.connection.cancel()
-
-    def _columns(self, sql: str) -> list[FetchedColumn]:
-        return list(map(FetchedColumn.of, self.describe(sql)))
 
 
 def explain(error: Exception) -> tuple[str, str | None] | None:
@@ -165,7 +169,8 @@ def _result_column(found: oracledb.FetchInfo) -> ResultColumn:
         # NUMBER(5,-2) has seven whole digits, and NUMBER(2,5) five decimals. A bare NUMBER gets no precision.
         digits = max(precision - min(scale, 0), scale)
         precision, scale = (digits, max(scale, 0)) if precision and digits <= 38 else (0, 0)
-    return ResultColumn(found.name, type_name, precision, scale, found.display_size)
+    needs_fitting = type_name == "NUMBER" and not scale and not 0 < precision <= 18
+    return ResultColumn(found.name, type_name, precision, scale, found.display_size, needs_fitting)
 
 
 def _int_if_whole(value: object) -> object:

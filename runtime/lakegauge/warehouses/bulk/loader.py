@@ -165,7 +165,7 @@ class BulkLoader(ABC):
         return self.warehouse.dialect.literal(text)
 
     def quote(self, *parts: str) -> str:
-        return ".".join(map(self.warehouse.quote, parts))
+        return ".".join(map(self.warehouse.dialect.quote, parts))
 
     def name_for(self, name: str, source: "BulkLoader") -> str:
         """A name that needs no quotes in the source needs none here. Any other stays exactly as it is."""

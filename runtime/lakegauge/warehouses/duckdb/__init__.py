@@ -78,12 +78,21 @@ class DuckDb(Warehouse):
 
 
 class DuckDbSession(Session):
+    keys_sql = """
+        SELECT schema_name, table_name, constraint_index, n, LOWER(constraint_type[1]),
+          constraint_column_names[n], schema_name, referenced_table, referenced_column_names[n]
+        FROM duckdb_constraints(), generate_series(1, len(constraint_column_names)) positions(n)
+        WHERE database_name = current_database()
+          AND constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY')"""
+
     def describe(self, sql: str, binds: Binds = None) -> list[ResultColumn]:
         found = self.rows(f"DESCRIBE {self.dialect.select(sql)}", binds)
         return [_result_column(name, type_name) for name, type_name, *_ in found]
 
     def schema(self, sql: str, binds: Binds = None) -> pa.Schema:
         return self._call(lambda: self._relation(sql, binds).limit(0).to_arrow_table().schema)
+
+    fitted_schema = schema
 
     def execute(self, sql: str, binds: Binds = None) -> int:
         self.rows(sql, binds)  # DuckDB counts the rows only once the result has been fetched

@@ -1,8 +1,8 @@
 """PostgreSQL as a warehouse."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from decimal import Decimal
 from tempfile import NamedTemporaryFile
 from typing import Any
 
@@ -10,16 +10,10 @@ import pyarrow as pa
 
 from lakegauge.extras import needs_extra
 from lakegauge.spec.warehouses import PostgresWarehouse
-from lakegauge.warehouses.contract import (
-    LOGIN_SECONDS,
-    TEXT_LEFT_OUT,
-    Binds,
-    DeclaredWarehouse,
-    ResultColumn,
-    Session,
-)
+from lakegauge.warehouses.contract import LOGIN_SECONDS, Binds, DeclaredWarehouse, ResultColumn, Session
 from lakegauge.warehouses.dialect import Dialect
 from lakegauge.warehouses.expressions import Expressions
+from lakegauge.warehouses.postgres_family import KEYS_SQL, OUT_OF_RANGE, as_batches, explain_sqlstate
 
 with needs_extra("postgres"):
     import certifi
@@ -46,8 +40,6 @@ _SETTINGS = (
     "SET standard_conforming_strings TO on"
 )
 _WRONG_PASSWORD = "28P01"
-# These classes of SQLSTATE speak of the statement or the session. Any other may quote a row.
-_TELLS_NO_DATA = ("08", "0A", "25", "28", "3D", "3F", "40", "42", "53", "54", "55", "57")
 
 _EXPRESSIONS = Expressions(
     values={
@@ -99,10 +91,8 @@ class Postgres(DeclaredWarehouse[PostgresWarehouse]):
         return connection
 
     def _explain(self, error: Exception) -> tuple[str, str | None] | None:
-        if isinstance(error, psycopg.Error) and (code := error.sqlstate):
-            if code.startswith(_TELLS_NO_DATA):
-                return f"{error.diag.message_primary} ({code}).", code
-            return f"error {code}. {TEXT_LEFT_OUT}: see the server's log.", code
+        if isinstance(error, psycopg.Error) and error.sqlstate:
+            return explain_sqlstate(error.sqlstate, error.diag.message_primary, "the server's log")
         if isinstance(error, psycopg.OperationalError):
             # libpq gives no code for a login that fails.
             text = str(error).partition("\n")[0].rpartition("failed: ")[2]
@@ -114,26 +104,26 @@ class Postgres(DeclaredWarehouse[PostgresWarehouse]):
                 return f"{text}. Give the password in {where}.", _WRONG_PASSWORD
             return f"the connection failed ({text}). Check its entry in the spec.", None
         if isinstance(error, psycopg.DataError | OverflowError | TypeError | ValueError):
-            return "a value is beyond the range of its type in Python or Arrow. Cast it in the query.", None
+            return OUT_OF_RANGE, None
         return None
 
 
 class PostgresSession(Session):
+    keys_sql = KEYS_SQL
+    fitting_figures = ("MAX(ABS({0}))", "MAX(SCALE({0}))")
+
     def describe(self, sql: str, binds: Binds = None) -> list[ResultColumn]:
         cursor = self._call(lambda: self._execute(self.dialect.select(sql, rest="LIMIT 0"), binds))
         return list(map(_result_column, cursor.description))
 
-    def schema(self, sql: str, binds: Binds = None) -> pa.Schema:
-        return pa.schema([(column.name, _arrow_type(column)) for column in self.describe(sql, binds)])
-
-    def fitted_schema(self, sql: str, binds: Binds = None) -> pa.Schema:
-        """A bare NUMERIC declares no digits, so they are counted."""
-        columns = self.describe(sql, binds)
-        bare = [column.name for column in columns if column.type == "NUMERIC" and not column.precision]
-        sizes = [f"MAX({size}({self.dialect.quote(name)}))" for name in bare for size in ("ABS", "SCALE")]
-        found = iter(self.aggregates(sizes, f"{self.dialect.subquery(sql)} q", binds))
-        fitted = {name: _fitted(next(found), next(found)) for name in bare}
-        return pa.schema([(it.name, fitted.get(it.name) or _arrow_type(it)) for it in columns])
+    def _field(self, column: ResultColumn, figures: Sequence[Any] = ()) -> pa.Field:
+        if column.type != "NUMERIC":
+            return pa.field(column.name, _ARROW_TYPES.get(column.type, pa.string()))
+        precision, scale = _digits(*figures) if figures else (column.precision, column.scale)
+        decimal = pa.decimal128 if precision <= 38 else pa.decimal256
+        return pa.field(
+            column.name, decimal(precision, scale) if 0 < precision <= _MOST_DIGITS else pa.float64()
+        )
 
     def _execute(self, sql: str, binds: Binds) -> Any:
         return self.connection.cursor().execute(*self._bound(sql, binds))
@@ -143,9 +133,7 @@ class PostgresSession(Session):
         chunk = size if psycopg.capabilities.has_stream_chunked() else 1
         statement, values = self._bound(self.dialect.select(sql), binds)
         with closing(self.connection.cursor().stream(statement, values, size=chunk)) as rows:
-            while batch := list(islice(rows, size)):
-                columns = map(_array, zip(*batch, strict=True), schema.types)
-                yield pa.record_batch(list(columns), schema=schema)
+            yield from as_batches(rows, size, schema)
 
     def _cancel(self) -> None:
         self.connection.cancel_safe(timeout=LOGIN_SECONDS)
@@ -166,30 +154,15 @@ class _UnpaddedLoader(psycopg.adapt.Loader):
 def _result_column(found: psycopg.Column) -> ResultColumn:
     known = psycopg.adapters.types.get(found.type_code)
     type_name = known.name.upper() if known and known.oid == found.type_code else "OTHER"
-    precision, scale = (found.precision or 0, found.scale or 0) if type_name == "NUMERIC" else (0, 0)
-    is_plain = 0 <= scale <= precision <= _MOST_DIGITS  # any other is treated as a bare one
-    return ResultColumn(found.name, type_name, *((precision, scale) if is_plain else (0, 0)))
+    precision, scale = found.precision or 0, found.scale or 0
+    if type_name == "NUMERIC" and precision and 0 <= scale <= precision <= _MOST_DIGITS:
+        return ResultColumn(found.name, type_name, precision, scale)
+    return ResultColumn(found.name, type_name, needs_fitting=type_name == "NUMERIC")
 
 
-def _arrow_type(column: ResultColumn) -> pa.DataType:
-    if column.type != "NUMERIC":
-        return _ARROW_TYPES.get(column.type, pa.string())
-    return _decimal(column.precision, column.scale) if column.precision else pa.float64()
-
-
-def _fitted(largest: Any, scale: int | None) -> pa.DataType:
-    """Only a float holds NaN, which PostgreSQL takes for the largest number."""
+def _digits(largest: Decimal | None, scale: int | None) -> tuple[int, int]:
+    """A precision and a scale. No decimal holds NaN, which PostgreSQL takes for the largest number."""
     if largest is not None and not largest.is_finite():
-        return pa.float64()
-    digits = len(str(int(largest or 0))) + (scale or 0)
-    return _decimal(max(digits, 38), scale or 0) if digits <= _MOST_DIGITS else pa.float64()
-
-
-def _decimal(precision: int, scale: int) -> pa.DataType:
-    return (pa.decimal128 if precision <= 38 else pa.decimal256)(precision, scale)
-
-
-def _array(values: tuple[Any, ...], type_: pa.DataType) -> pa.Array:
-    if type_ == pa.float64():
-        values = tuple(value if value is None else float(value) for value in values)
-    return pa.array(values, type_)
+        return 0, 0
+    whole_digits = max(largest.adjusted(), 0) + 1 if largest else 1
+    return max(whole_digits + (scale or 0), 38), scale or 0

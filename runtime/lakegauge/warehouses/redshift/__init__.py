@@ -5,7 +5,7 @@ import re
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 from uuid import uuid4
 
@@ -15,16 +15,10 @@ from lakegauge.cloud.aws import keep_out_of_debug_logs
 from lakegauge.errors import WarehouseError
 from lakegauge.extras import needs_extra
 from lakegauge.spec.warehouses import RedshiftWarehouse
-from lakegauge.warehouses.contract import (
-    LOGIN_SECONDS,
-    TEXT_LEFT_OUT,
-    Binds,
-    DeclaredWarehouse,
-    ResultColumn,
-    Session,
-)
+from lakegauge.warehouses.contract import LOGIN_SECONDS, Binds, DeclaredWarehouse, ResultColumn, Session
 from lakegauge.warehouses.dialect import Dialect
 from lakegauge.warehouses.expressions import DISGUISED, Expressions
+from lakegauge.warehouses.postgres_family import KEYS_SQL, OUT_OF_RANGE, as_batches, explain_sqlstate
 
 with needs_extra("aws"):
     import redshift_connector
@@ -67,8 +61,6 @@ _PARSERS: dict[int, Callable[[str], object]] = {
     RedshiftOID.VARBYTE: bytes.fromhex,
 }
 
-# These classes of SQLSTATE speak of the statement or the session. Any other may quote a row.
-_TELLS_NO_DATA = ("08", "0A", "25", "28", "2B", "3D", "3F", "40", "42", "53", "57")
 _ABOUT_S3 = re.compile(r"S3ServiceException:[\w ]+|.*\bIAM [Rr]ole\b.*")
 
 
@@ -108,16 +100,16 @@ class Redshift(DeclaredWarehouse[RedshiftWarehouse]):
         if isinstance(error, redshift_connector.Error) and isinstance(fields := error.args[0], dict):
             return _explain_answer(fields["C"], fields["M"])
         if isinstance(error, redshift_connector.Error | OSError | struct.error):
-            return (
-                f"the connection failed ({error.args[-1]}). Check the host, the port and the network.",
-                None,
-            )
-        if isinstance(error, OverflowError | ValueError):
-            return "a value is beyond the range of its type in Python or Arrow. Cast it in the query.", None
-        return None
+            failure = f"the connection failed ({error.args[-1]})"
+            return f"{failure}. Check the host, the port and the network.", None
+        return (OUT_OF_RANGE, None) if isinstance(error, OverflowError | ValueError) else None
 
 
 class RedshiftSession(Session):
+    # Its information schema leaves out external tables.
+    tables_sql = Session.tables_sql.replace("information_schema.tables", "svv_tables")
+    keys_sql = KEYS_SQL
+
     def __init__(self, warehouse: Redshift, connection: Any) -> None:
         super().__init__(warehouse, connection)
         self._process = None
@@ -129,8 +121,10 @@ class RedshiftSession(Session):
         cursor = self._call(lambda: self._execute(self.dialect.select(sql, rest="LIMIT 0"), binds))
         return list(map(_result_column, cursor.ps["row_desc"]))
 
-    def schema(self, sql: str, binds: Binds = None) -> pa.Schema:
-        return pa.schema([(column.name, _arrow_type(column)) for column in self.describe(sql, binds)])
+    def _field(self, column: ResultColumn, figures: Sequence[Any] = ()) -> pa.Field:
+        if column.type == "NUMERIC":
+            return pa.field(column.name, pa.decimal128(column.precision, column.scale))
+        return pa.field(column.name, _ARROW_TYPES.get(column.type, pa.string()))
 
     def begin_reading(self) -> None:
         super().begin_reading()
@@ -153,8 +147,7 @@ class RedshiftSession(Session):
         self._execute(self.dialect.subquery(sql), binds, lead_in=f"DECLARE {cursor} CURSOR FOR ")
         fetch = f"FETCH FORWARD {min(size, _LARGEST_FETCH)} FROM {cursor}"
         rows = chain.from_iterable(iter(lambda: list(self._execute(fetch, None).fetchall()), []))
-        while batch := list(islice(rows, size)):
-            yield pa.record_batch(list(map(_array, zip(*batch, strict=True), schema.types)), schema=schema)
+        yield from as_batches(rows, size, schema)
         self._execute(f"CLOSE {cursor}", None)
 
     def _cancel(self) -> None:
@@ -171,23 +164,9 @@ def _result_column(field: dict[str, Any]) -> ResultColumn:
     return ResultColumn(name, type_name, width=modifier if modifier > 0 else None)
 
 
-def _arrow_type(column: ResultColumn) -> pa.DataType:
-    if column.type == "NUMERIC":
-        return pa.decimal128(column.precision, column.scale)
-    return _ARROW_TYPES.get(column.type, pa.string())
-
-
-def _array(values: Sequence[Any], type_: pa.DataType) -> pa.Array:
-    if type_ == pa.string():
-        values = [value if value is None else str(value) for value in values]
-    return pa.array(values, type_)
-
-
 def _explain_answer(code: str, message: str) -> tuple[str, str]:
     if message.startswith(SERIALIZATION_FAILURE) or code == "40001":
         return "the transaction lost to another one (1023). Try again.", SERIALIZATION_FAILURE
-    if code.startswith(_TELLS_NO_DATA):
-        return f"{message} ({code}).", code
     if about_s3 := _ABOUT_S3.search(message):
         return f"{about_s3[0]} ({code}). Check its role or keys, and the bucket's region.", code
-    return f"error {code}. {TEXT_LEFT_OUT}: see SYS_QUERY_HISTORY.", code
+    return explain_sqlstate(code, message, "SYS_QUERY_HISTORY")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -124,25 +124,30 @@ class Snowflake(DeclaredWarehouse[SnowflakeWarehouse]):
 
 
 class SnowflakeSession(Session):
+    fitting_figures = ("MIN({0})", "MAX({0})")
+
     def describe(self, sql: str, binds: Binds = None) -> list[ResultColumn]:
         bound = self._bound(self.dialect.select(sql), binds)
         return list(map(_result_column, self._call(lambda: self.connection.cursor().describe(*bound))))
 
-    def schema(self, sql: str, binds: Binds = None) -> pa.Schema:
-        return pa.schema([(column.name, _arrow_type(column)) for column in self.describe(sql, binds)])
-
-    def fitted_schema(self, sql: str, binds: Binds = None) -> pa.Schema:
+    def _field(self, column: ResultColumn, figures: Sequence[Any] = ()) -> pa.Field:
         """Snowflake declares every integer with 38 digits. Those that 64 bits hold are read as such."""
-        schema = self.schema(sql, binds)
-        wide = [field.name for field in schema if pa.types.is_decimal(field.type) and not field.type.scale]
-        extremes = [f"{end}({self.dialect.quote(name)})" for name in wide for end in ("MIN", "MAX")]
-        found = self.aggregates(extremes, self.dialect.subquery(sql), binds)
-        narrow = {
-            name
-            for name, least, most in zip(wide, found[::2], found[1::2], strict=True)
-            if (least or 0) >= -(2**63) and (most or 0) < 2**63
-        }
-        return pa.schema([field.with_type(pa.int64()) if field.name in narrow else field for field in schema])
+        if column.type != "FIXED":
+            return pa.field(column.name, _ARROW_TYPES.get(column.type, pa.string()))
+        fits = all(-(2**63) <= (end or 0) < 2**63 for end in figures) if figures else not column.needs_fitting
+        is_int64 = fits and not column.scale
+        return pa.field(
+            column.name, pa.int64() if is_int64 else pa.decimal128(column.precision, column.scale)
+        )
+
+    def key_columns(self) -> Iterator[tuple[Any, ...]]:
+        """Its information schema does not name a key's columns. SHOW's results are in a fixed order."""
+        for kind, word in (("p", "PRIMARY"), ("u", "UNIQUE")):
+            for _, _, schema, table, column, position, name, *_ in self.rows(f"SHOW {word} KEYS IN DATABASE"):
+                yield schema, table, name, position, kind, column, None, None, None
+        for row in self.rows("SHOW IMPORTED KEYS IN DATABASE"):
+            (schema, table, column, position), parent, name = row[6:10], row[2:5], row[12]
+            yield schema, table, name, position, "f", column, *parent
 
     def _disconnect(self) -> None:
         try:
@@ -178,15 +183,9 @@ def _result_column(found: Any) -> ResultColumn:
     type_name = FIELD_ID_TO_NAME[found.type_code]
     if type_name == "FIXED" and found.scale is None:  # the connector has no name for this type
         type_name = "DECFLOAT"
-    return ResultColumn(found.name, type_name, found.precision or 0, found.scale or 0)
-
-
-def _arrow_type(column: ResultColumn) -> pa.DataType:
-    if column.type != "FIXED":
-        return _ARROW_TYPES.get(column.type, pa.string())
-    if column.scale or column.precision > _INT64_DIGITS:
-        return pa.decimal128(column.precision, column.scale)
-    return pa.int64()
+    precision, scale = found.precision or 0, found.scale or 0
+    is_wide = type_name == "FIXED" and not scale and precision > _INT64_DIGITS
+    return ResultColumn(found.name, type_name, precision, scale, needs_fitting=is_wide)
 
 
 def _cast(values: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
