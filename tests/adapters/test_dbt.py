@@ -172,12 +172,22 @@ def test_a_limit_matters_only_if_it_keeps_a_test_from_failing(limit, is_enforced
     assert ("three_orphans" in [each.name for each in checks]) == is_enforced
 
 
-@pytest.mark.parametrize("values", [None, "new", 7])
-def test_an_argument_of_the_wrong_type_is_listed_and_stops_nothing_else(values, folder, tmp_path):
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        *(
+            ({"values": each}, "values does not fit. Input should be a valid list")
+            for each in (None, "new", 7)
+        ),
+        ({}, "values does not fit. Missing required argument"),
+        ({"values": [1], "quoted": False}, "quoted does not fit. Unexpected keyword argument"),
+    ],
+)
+def test_a_wrong_argument_is_listed_and_stops_nothing_else(arguments, reason, folder, tmp_path):
     def change(nodes):
         test = next(each for each in nodes.values() if each["name"] == "three_orphans")
-        test["test_metadata"].update(name="accepted_values", kwargs={"column_name": "id", "values": values})
+        test["test_metadata"].update(name="accepted_values", kwargs={"column_name": "id", **arguments})
         test["depends_on"]["macros"] = ["macro.dbt.test_accepted_values"]
 
     listed = edited(folder, tmp_path, change)["orders"].monitor.not_enforced
-    assert "three_orphans: its argument values does not fit. Input should be a valid list" in listed
+    assert f"three_orphans: its argument {reason}" in listed

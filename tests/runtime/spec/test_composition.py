@@ -217,6 +217,15 @@ def test_a_default_never_contradicts_a_dataset(default, own, expected):
     assert spec.datasets["d"].model_dump(exclude_defaults=True) == (own if expected is None else expected)
 
 
+def test_an_override_hides_what_cannot_go_with_it(load):
+    source = {"warehouse": "lake", "table": "orders"}
+    overrides = {"datasets": {"orders": {"fresh_within": "1d", "monitor": {"source": source}}}}
+
+    orders = load(overrides=overrides).datasets["orders"]
+
+    assert (orders.due, orders.monitor.source.model_dump(exclude_defaults=True)) == (None, source)
+
+
 def test_a_config_keeps_its_own_folder_and_takes_no_default_monitor(load):
     config = {"input_schema": {"path": {}}, "reader": {"params": {"file_path": "z.csv"}}}
     team = {"defaults": {"monitor": {"learn": False}}, "datasets": {"z": {"monitor": config}}}

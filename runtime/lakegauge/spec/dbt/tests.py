@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
-from inspect import signature
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError, validate_call
 
 from lakegauge.spec.base import format_duration
 from lakegauge.spec.dbt.macros import MACROS, Call, column_named, recency
@@ -16,11 +15,11 @@ from lakegauge.spec.dbt.manifest import DbtManifest, Node
 from lakegauge.spec.translation import Entry, NotEnforcedError, all_of, one_line
 
 _NOT_ARGUMENTS = ("model", "column_name", "row_condition", "arguments")
-_adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_validating: Callable[[Any], Callable[..., Entry]] = cache(validate_call)
 
 
-def checks_of(test: Node, manifest: DbtManifest, parent: Callable[[str], dict[str, Any]]) -> list[Entry]:
-    """`parent` says how a check names another node."""
+def checks_of(test: Node, manifest: DbtManifest, name_of: Callable[[str], dict[str, Any]]) -> list[Entry]:
+    """`name_of` says how a check names another node."""
     if not test.get("test_metadata"):
         raise NotEnforcedError("it is a singular test. Declare it with failing_rows")
     if manifest.subject_of(test) not in manifest.names:
@@ -31,19 +30,18 @@ def checks_of(test: Node, manifest: DbtManifest, parent: Callable[[str], dict[st
     given = given | (given.get("arguments") or {})
     arguments = {key: value for key, value in given.items() if key not in _NOT_ARGUMENTS}
     _refuse_what_only_dbt_can_run(given, config)
-    arguments = _fitted(macro, arguments)
 
     def other(reference: str) -> dict[str, Any]:
         if not (key := manifest.referred(reference, test)):
             raise NotEnforcedError(f"{reference} is not a ref() or a source(). Declare the check in the spec")
         if key not in manifest.names:
             raise NotEnforcedError(f"{reference} is ephemeral, so there is no table to read")
-        return parent(key)
+        return name_of(key)
 
     entries: list[Entry] = []
     for severity, allow in _thresholds(config).items():
         call = Call(given.get("column_name"), manifest.adapter, allow, other)
-        claim = macro(call, **arguments)
+        claim = _claim(macro, call, arguments)
         where = all_of([config.get("where"), given.get("row_condition"), claim.pop("where", None)])
         claim = {"allow": allow or None} | claim | {"where": where}
         entries.append(_entry(test["name"], severity, entries, claim))
@@ -69,19 +67,13 @@ def freshness_checks(source: Node, manifest: DbtManifest) -> list[Entry]:
     return entries
 
 
-def _fitted(macro: Callable[..., Entry], arguments: dict[str, Any]) -> dict[str, Any]:
+def _claim(macro: Callable[..., Entry], call: Call, arguments: dict[str, Any]) -> Entry:
     """dbt parses a test whatever its arguments are, so they are held to the macro's signature here."""
-    declared, fitted = signature(macro), {}
     try:
-        declared.bind(None, **arguments)
-    except TypeError as error:
-        raise NotEnforcedError(f"its arguments are not all known: {error}") from None
-    for key, value in arguments.items():
-        try:
-            fitted[key] = _adapter_for(declared.parameters[key].annotation).validate_python(value)
-        except ValidationError as error:
-            raise NotEnforcedError(f"its argument {key} does not fit. {error.errors()[0]['msg']}") from None
-    return fitted
+        return _validating(macro)(call, **arguments)
+    except ValidationError as invalid:
+        fault = invalid.errors()[0]
+        raise NotEnforcedError(f"its argument {fault['loc'][0]} does not fit. {fault['msg']}") from None
 
 
 def _entry(name: str, severity: str, earlier: list[Entry], claim: Entry) -> Entry:
