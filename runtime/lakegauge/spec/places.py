@@ -57,7 +57,7 @@ class Place(NamedTuple):
 NOWHERE = Place()
 
 
-class Key(str):
+class TracedKey(str):
     """A key that knows its place. In every other way it is its text."""
 
     place: Place
@@ -73,7 +73,7 @@ def traced(document: Any, place: Place) -> Any:
     for key, value in document.items():
         below = place.below(str(key))
         if type(key) is str:
-            key = Key(key)
+            key = TracedKey(key)
             key.place = below
         copy[key] = traced(value, below)
     return copy
@@ -85,19 +85,21 @@ def untraced(document: Any) -> Any:
         return list(map(untraced, document))
     if not isinstance(document, dict):
         return document
-    return {str(key) if isinstance(key, Key) else key: untraced(value) for key, value in document.items()}
+    return {
+        str(key) if isinstance(key, TracedKey) else key: untraced(value) for key, value in document.items()
+    }
 
 
 def place_of(name: object, mapping: Mapping[Any, Any] | None = None, otherwise: Place = NOWHERE) -> Place:
     """That of a key. Given a mapping, that of its key with this name."""
     key = next((each for each in mapping or () if each == name), name)
-    return key.place if isinstance(key, Key) else otherwise
+    return key.place if isinstance(key, TracedKey) else otherwise
 
 
 def place_of_mapping(value: object, otherwise: Place = NOWHERE) -> Place:
     """For one that is under no key, such as an item of a list. One of the keys in it tells."""
     key = next(iter(value), None) if isinstance(value, dict) else None
-    return key.place._replace(steps=key.place.steps[:-1]) if isinstance(key, Key) else otherwise
+    return key.place._replace(steps=key.place.steps[:-1]) if isinstance(key, TracedKey) else otherwise
 
 
 def follow(steps: Iterable[Step], document: Any, place: Place) -> Place:
