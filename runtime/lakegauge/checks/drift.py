@@ -102,9 +102,10 @@ def _fences(baseline: Column) -> Iterator[tuple[int, float, float]]:
         shares = [_STRAGGLERS, _TAIL] if sign < 0 else [1 - _STRAGGLERS, 1 - _TAIL]
         end, start = distances.quantiles(baseline.distribution(), shares).tolist()
         yield sign, end + (end - start), baseline.rank_error
-        end = float(position(extreme))
-        end += sign * _ROUNDING * abs(end) if baseline.is_rounded else 0
-        yield sign, end + (end - start), 0
+        if baseline.type.is_number or not baseline.is_rounded:  # Times are rounded by another rule.
+            end = float(position(extreme))
+            end += sign * _ROUNDING * abs(end) if baseline.is_rounded else 0
+            yield sign, end + (end - start), 0
 
 
 def category_shift(now: Column, then: Column, alpha: float) -> Shift:
