@@ -111,15 +111,15 @@ class Column:
     def mean(self) -> float | None:
         return self.moments.mean if self.moments else None
 
-    @property
+    @cached_property
     def stddev(self) -> float | None:
         return self.moments.stddev() if self.moments else None
 
-    @property
+    @cached_property
     def min(self) -> Value | None:
         return self.quantile(0)
 
-    @property
+    @cached_property
     def max(self) -> Value | None:
         return self.quantile(1)
 

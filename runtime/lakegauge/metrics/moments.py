@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from decimal import Context
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ class Moments:
     def rounded(self, *, keep_total: bool) -> "Moments":
         """With spread and shape to four digits, and the mean to about a hundredth of the spread."""
         digits, rows, mean = Context(prec=4), self.sums[0], self.total / self.count
-        central = [digits.divide(*(it / rows).as_integer_ratio()) for it in _shifted(list(self.sums), -mean)]
+        central = [digits.divide(*(it / rows).as_integer_ratio()) for it in self._central]
         if not keep_total:
             unit = Fraction(10) ** (central[2].adjusted() // 2 - 2)
             mean = round(mean / unit) * unit
@@ -75,28 +76,30 @@ class Moments:
         return as_float(self.total / self.count) if self.count else None
 
     def variance(self, ddof: int = 1) -> float | None:
-        return as_float(self._central(2) / (self.count - ddof)) if self.count > ddof else None
+        return as_float(self._central[2] / (self.count - ddof)) if self.count > ddof else None
 
     def stddev(self, ddof: int = 1) -> float | None:
-        return square_root(self._central(2) / (self.count - ddof)) if self.count > ddof else None
+        return square_root(self._central[2] / (self.count - ddof)) if self.count > ddof else None
 
     @property
     def skewness(self) -> float | None:
         """Fisher's g1, as `scipy.stats.skew` gives it."""
-        if not self.count or not (second := self._central(2)):
+        if not self.count or not (second := self._central[2]):
             return None
-        third = self._central(3)
+        third = self._central[3]
         return math.sqrt(self.count * third**2 / second**3) * (-1 if third < 0 else 1)
 
     @property
     def kurtosis(self) -> float | None:
         """The excess over a normal distribution's, as `scipy.stats.kurtosis` gives it."""
-        if not self.count or not (second := self._central(2)):
+        if not self.count or not (second := self._central[2]):
             return None
-        return float(self.count * self._central(4) / second**2 - 3)
+        return float(self.count * self._central[4] / second**2 - 3)
 
-    def _central(self, power: int) -> Fraction:
-        return _shifted(list(self.sums), -self.total / self.count)[power]
+    @cached_property
+    def _central(self) -> list[Fraction]:
+        """The power sums about the mean."""
+        return _shifted(list(self.sums), -self.total / self.count)
 
 
 def centred(values: Array, low: Any, median: Any, high: Any) -> tuple[Fraction, Fraction, Array]:

@@ -30,9 +30,11 @@ def redacted(column: Column, *, keep_sum: bool, whole: Column | None = None) -> 
     """For a segment's column, `whole` is the table's, redacted. A segment spells out no more than that."""
     if not (values := column.values) or values.redaction:
         return column
-    tally, texts = values.by_digest() if column.type.is_text else (values.tally, None)
-    listed = _commonest_shared(tally)
-    kept = Values(column.type, listed, redaction=Redaction(column.distinct, tally.exact))
+    # Most values are rare, and are dropped before any digest is taken.
+    common = replace(values, tally=_keeping(values.tally, np.flatnonzero(values.tally.counts >= SHARED_ROWS)))
+    tally, texts = common.by_digest() if column.type.is_text else (common.tally, None)
+    listed = _keeping(tally, np.sort(np.argsort(-tally.counts, kind="stable")[:MOST_LISTED]))
+    kept = Values(column.type, listed, redaction=Redaction(column.distinct, values.tally.exact))
     if texts is not None:
         has_categories = (column.distinct or 0) <= MOST_LISTED
         keys = set(listed.values.tolist()) if has_categories else set()
@@ -54,9 +56,8 @@ def redacted(column: Column, *, keep_sum: bool, whole: Column | None = None) -> 
     return replace(column, values=replace(kept, ranks=ranks), moments=moments)
 
 
-def _commonest_shared(tally: Tally) -> Tally:
-    commonest = np.argsort(-tally.counts, kind="stable")[:MOST_LISTED]
-    kept = np.sort(commonest[tally.counts[commonest] >= SHARED_ROWS])
+def _keeping(tally: Tally, kept: Array) -> Tally:
+    """The values at these places. The error grows to cover the counts of the others."""
     error = int(np.delete(tally.most, kept).max(initial=tally.error))
     return Tally(tally.values[kept], tally.counts[kept], tally.most[kept] - error if error else None, error)
 
@@ -93,11 +94,11 @@ def _with_halfway_points(marks: list[Any], type: ColumnType) -> tuple[Array, Arr
 
 def _rounded(ordered: list[Any], type: ColumnType) -> list[Any]:
     """To two significant digits or, where many lie close together, to the power of ten that parts them."""
-    rounded = []
+    rounded, exact = [], list(map(Decimal, ordered))
     for place, raw in enumerate(ordered):
-        power = Decimal(raw).adjusted() - 1 if type.is_number else _COARSEST_TIMES[type.kind] + type.scale
+        power = exact[place].adjusted() - 1 if type.is_number else _COARSEST_TIMES[type.kind] + type.scale
         if len(ordered) >= _FEWEST_PERCENTILES:
             start = min(max(place - 1, 0), len(ordered) - 3)
-            power = min(power, (Decimal(ordered[start + 2]) - Decimal(ordered[start])).adjusted())
+            power = min(power, (exact[start + 2] - exact[start]).adjusted())
         rounded.append(round(min(max(raw, -_HUGE), _HUGE), -power))
     return rounded

@@ -71,12 +71,15 @@ def _keyed(digest: str, key: bytes) -> str:
 
 
 def _value_counts(column: Column) -> list[str]:
-    from lakegauge.metrics.value_keys import value_key
+    from lakegauge.metrics.value_keys import digest
 
     counts = column.commonest()
-    if column.type.is_text:
-        counts = [
-            (raw if len(counts) <= 200 and rows >= 10 else value_key(raw, column.type), rows, most)
-            for raw, rows, most in counts
-        ]
-    return sorted(map(repr, counts))
+    if not column.type.is_text:
+        return sorted(map(repr, counts))
+    # The text is that of `repr(Hidden(...))`, which would take several times as long.
+    return sorted(
+        repr((raw, rows, most))
+        if len(counts) <= 200 and rows >= 10
+        else f"(Hidden(digest={digest(raw)}), {rows}, {most})"
+        for raw, rows, most in counts
+    )
