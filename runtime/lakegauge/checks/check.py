@@ -41,9 +41,9 @@ class Check(ABC, Generic[Declared]):
     def expected(self) -> str:
         """What must hold, in words."""
 
-    @abstractmethod
     def needs(self, schema: Schema) -> Iterable[Need[Any]]:
-        """What `judge` will look up. Leave out `by`: the check is judged once for each segment."""
+        """What `judge` will look up besides the profile. Leave out `by`: each segment is judged alone."""
+        return ()
 
     @abstractmethod
     def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:

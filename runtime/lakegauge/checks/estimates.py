@@ -31,8 +31,6 @@ _PARSERS: dict[TypeKind, Callable[[Any], object]] = {
 @dataclass(frozen=True)
 class Estimate:
     value: object
-    rows: int
-    """How many rows it was read from."""
     kind: TypeKind = "float"
     """The type in which its limits are written."""
     range: tuple[object, object] | None = None
@@ -63,7 +61,7 @@ def estimate(column: Column, figure: str | float, float_bits: int) -> Estimate:
     if is_lost(column, figure):
         raise CannotTellError("a redacted profile has this figure only rounded")
     if isinstance(figure, str) and column.kept and figure in column.kept:
-        return Estimate(column.kept[figure], column.count)
+        return Estimate(column.kept[figure])
     if not isinstance(figure, str) or figure in ("min", "max"):
         return _quantile(column, float(figure == "max") if isinstance(figure, str) else figure, float_bits)
     value = getattr(column.moments if figure in ("skewness", "kurtosis") else column, figure, None)
@@ -72,10 +70,10 @@ def estimate(column: Column, figure: str | float, float_bits: int) -> Estimate:
         raise missing_figure(column)
     if figure == "distinct" and value and not column.distinct_is_exact:
         most = min(value * (1 + DISTINCT_ERROR), column.finite)
-        return Estimate(value, column.count, range=(value * (1 - DISTINCT_ERROR), most))
+        return Estimate(value, range=(value * (1 - DISTINCT_ERROR), most))
     if column.type.kind == "float" and column.finite and figure in ("sum", "mean", "stddev"):
         return _of_floats(column, figure, value, float_bits)
-    return Estimate(value, value if counts_odd_numbers else column.count)
+    return Estimate(value)
 
 
 def is_lost(column: Column, figure: str | float) -> bool:
@@ -104,7 +102,7 @@ def _quantile(column: Column, share: float, float_bits: int) -> Estimate:
         raise missing_figure(column)
     if column.type.kind == "float":
         value, least, most = (float(_as_written(each, float_bits)) for each in (value, least, most))
-    return Estimate(value, column.count, column.type.kind, None if least == most else (least, most))
+    return Estimate(value, column.type.kind, None if least == most else (least, most))
 
 
 def _of_floats(column: Column, figure: str, value: float, float_bits: int) -> Estimate:
@@ -122,8 +120,8 @@ def _of_floats(column: Column, figure: str, value: float, float_bits: int) -> Es
     last_bit = float(np.finfo(f"float{float_bits}").eps)
     error = last_bit * size * {"sum": column.finite, "mean": 1, "stddev": 4}[figure]
     if float_bits < 64:
-        return Estimate(value, column.count, range=(value - error, value + error))
-    return Estimate(value, column.count, rounding=error)
+        return Estimate(value, range=(value - error, value + error))
+    return Estimate(value, rounding=error)
 
 
 def _as_written(number: object, float_bits: int) -> str:

@@ -18,7 +18,7 @@ GOOD_LOADS = 56
 OTHER_LOADS = 14
 
 
-class Judged(Protocol):
+class HasStatus(Protocol):
     @property
     def status(self) -> Status: ...
 
@@ -26,7 +26,7 @@ class Judged(Protocol):
     def accepted(self) -> bool: ...
 
 
-J = TypeVar("J", bound=Judged)
+Load = TypeVar("Load", bound=HasStatus)
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ class PastLoad:
     """Its verdict's `at_fault`. With them, a load that did not pass still teaches about its other columns."""
 
 
-def is_good(load: Judged) -> bool:
+def is_good(load: HasStatus) -> bool:
     return load.status == "passed" or load.accepted
 
 
-def worth_reading(loads: Sequence[J]) -> list[J]:
+def worth_reading(loads: Sequence[Load]) -> list[Load]:
     """The most recent loads that judging uses, oldest first.
 
     Good loads have a quota of their own, so that a long run of faults never pushes them out. The

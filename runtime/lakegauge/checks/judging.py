@@ -17,7 +17,7 @@ from lakegauge.checks.history import FEWEST_LOADS, PastLoad, worth_reading
 from lakegauge.checks.learned import Limits
 from lakegauge.checks.measurements import Measurements
 from lakegauge.checks.needs import NullCount, Scope
-from lakegauge.checks.verdict import CannotTellError, Culprits, Finding, Status, Verdict, severity
+from lakegauge.checks.verdict import CannotTellError, Finding, RowsAtFault, Status, Verdict, severity
 from lakegauge.metrics import Profile, find_column
 from lakegauge.spec import InsightsMonitor, Monitor
 from lakegauge.spec.checks import CheckEntry, DriftLimits
@@ -141,8 +141,8 @@ def _by_segment(check: Check[Any], measurements: Measurements, context: Context)
     parts = list(measurements.segments(list(needs), check.by)) if check.by else [(None, None, measurements)]
     for raw, label, part in parts:
         for finding in check.findings(part, context):
-            culprits = Culprits(first, raw, check.sensitive) if first else None
-            yield replace(finding, segment=label or finding.segment, culprits=culprits)
+            rows_at_fault = RowsAtFault(first, raw, check.sensitive) if first else None
+            yield replace(finding, segment=label or finding.segment, rows_at_fault=rows_at_fault)
     if check.by and not context.waive_minimums:
         present = {raw for raw, _, _ in parts}
         for value in check.entry.expect or ():
@@ -190,5 +190,7 @@ def _undated_rows(monitor: Monitor, checks: Checks, context: Context) -> Iterato
     column = find_column(monitor.window.column, context.undated.schema)
     if not any(isinstance(it, Nulls) and it.column == column and not it.entry.where for it in checks):
         seen = f"{wording.counted(rows, 'row')} with no time, and so in no window"
-        culprits = Culprits(NullCount(column, scope=Scope.WITH_UNDATED))
-        yield Finding("nulls", "warning", "a time in every row", seen, column, rows, rows, culprits=culprits)
+        rows_at_fault = RowsAtFault(NullCount(column, scope=Scope.WITH_UNDATED))
+        yield Finding(
+            "nulls", "warning", "a time in every row", seen, column, rows, rows, rows_at_fault=rows_at_fault
+        )

@@ -9,6 +9,7 @@ from typing import Any, cast
 from lakegauge.checks import wording
 from lakegauge.checks.estimates import limit_position
 from lakegauge.checks.needs import NEEDS_ROWS, Answer, Need, Scope
+from lakegauge.checks.predicates import as_text
 from lakegauge.checks.verdict import CannotTellError, Finding
 from lakegauge.metrics import Column, Profile, Schema
 from lakegauge.metrics.merging import merged
@@ -95,7 +96,7 @@ class Measurements:
         """A listed value as the column would hold it. One that it cannot hold stays as it is."""
         type = self.schema[column]
         if type.is_text:
-            return (str(value).lower() if isinstance(value, bool) else str(value)).encode()
+            return as_text(value).encode()
         with suppress(CannotTellError):
             raw = type.raw(limit_position(value, type.kind))
             return float(raw) if type.kind == "float" else raw

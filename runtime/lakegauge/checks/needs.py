@@ -1,67 +1,19 @@
 """What a check needs to know about a load, as plain data. A measurer answers it, in Arrow or in SQL."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
-from hashlib import sha256
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
 
 from lakegauge.checks.estimates import Estimate, estimate
+from lakegauge.checks.predicates import Condition, Predicate
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.metrics import Column, Profile
-from lakegauge.spec.checks import Parent, Reconcile, Value
+from lakegauge.spec.checks import Parent, Reconcile
 
 Answer = TypeVar("Answer", covariant=True)
 NEEDS_ROWS = "this needs the rows, which a profile does not hold"
-
-
-@dataclass(frozen=True)
-class Predicate:
-    """A condition on a column's values. As in SQL, a null neither meets it nor breaks it."""
-
-    column: str
-
-
-@dataclass(frozen=True)
-class Between(Predicate):
-    low: Value | None
-    high: Value | None
-
-
-@dataclass(frozen=True)
-class OneOf(Predicate):
-    values: tuple[Value, ...]
-
-
-@dataclass(frozen=True)
-class NoneOf(Predicate):
-    values: tuple[Value, ...]
-
-
-@dataclass(frozen=True)
-class Condition(Predicate):
-    """A user's SQL. Its `column` is one that the measurer adds, which says where it holds."""
-
-    sql: str
-
-    @classmethod
-    def of(cls, sql: str, where: str | None = None) -> Self:
-        """With `where`, it is not evaluated on the other rows, which may be ones that it cannot cast."""
-        if where:
-            truth = f"CASE WHEN ({sql}\n) THEN 1 WHEN NOT ({sql}\n) THEN 0 END"
-            sql = f"CASE WHEN ({where}\n) THEN {truth} END = 1"
-        return cls(f"lg_holds_{sha256(sql.encode()).hexdigest()[:16]}", sql)
-
-    @staticmethod
-    def is_column(name: str) -> bool:
-        return bool(re.fullmatch("lg_holds_[0-9a-f]{16}", name))
-
-
-@dataclass(frozen=True)
-class Matches(Predicate):
-    pattern: str
 
 
 @dataclass(frozen=True)
@@ -107,8 +59,8 @@ class Need(Generic[Answer]):
         return [it for it in (self.where, getattr(self, "predicate", None)) if isinstance(it, Condition)]
 
     @property
-    def columns(self) -> list[str] | None:
-        """Those that answer it, besides what its conditions read. None stands for all."""
+    def columns(self) -> Sequence[str] | None:
+        """Those that answer it, besides `by` and what its conditions read. None stands for all."""
         return None
 
     @property
@@ -116,19 +68,25 @@ class Need(Generic[Answer]):
         """Whether the load's own profile answers it."""
         return isinstance(self, RowCount | OfColumn) and self.where is None and self.by is None
 
-    def _with_by(self, *columns: str) -> list[str]:
-        return [*columns, self.by] if self.by else [*columns]
-
     def read(self, profile: Profile) -> Answer:
         """The answer, from a profile of the rows in question."""
         raise CannotTellError(NEEDS_ROWS)
 
 
 @dataclass(frozen=True)
-class RowCount(Need[int]):
+class LoadProfile(Need[Profile]):
+    """No check states this need, since every load is profiled."""
+
+    only: tuple[str, ...] | None = None
+
     @property
-    def columns(self) -> list[str]:
-        return self._with_by()
+    def columns(self) -> Sequence[str] | None:
+        return self.only
+
+
+@dataclass(frozen=True)
+class RowCount(Need[int]):
+    columns = ()
 
     def read(self, profile: Profile) -> int:
         return profile.rows
@@ -140,7 +98,7 @@ class OfColumn(Need[Answer]):
 
     @property
     def columns(self) -> list[str]:
-        return self._with_by(self.column)
+        return [self.column]
 
 
 @dataclass(frozen=True)
@@ -171,8 +129,8 @@ class BrokenRows(Need[BrokenCount]):
     """How many of them to show."""
 
     @property
-    def columns(self) -> list[str] | None:
-        return None if self.sample else self._with_by(self.predicate.column)
+    def columns(self) -> Sequence[str] | None:
+        return None if self.sample else [self.predicate.column]
 
 
 @dataclass(frozen=True)
@@ -184,8 +142,8 @@ class Orphans(Need[BrokenCount]):
     sample: int = 0
 
     @property
-    def columns(self) -> list[str] | None:
-        return None if self.sample else self._with_by(*self.key)
+    def columns(self) -> Sequence[str] | None:
+        return None if self.sample else self.key
 
 
 @dataclass(frozen=True)
@@ -225,8 +183,8 @@ class RepeatedKeys(Need[int]):
     """None stands for the whole row."""
 
     @property
-    def columns(self) -> list[str] | None:
-        return self._with_by(*self.key) if self.key else None
+    def columns(self) -> Sequence[str] | None:
+        return self.key
 
     def read(self, profile: Profile) -> int:
         is_known = self.key is None and profile.duplicates.exact

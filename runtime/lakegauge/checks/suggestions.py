@@ -12,7 +12,7 @@ import numpy as np
 
 from lakegauge.checks import wording
 from lakegauge.checks.estimates import position
-from lakegauge.checks.names import is_calendar, is_id, is_key_part
+from lakegauge.checks.roles import is_calendar, is_id, is_key_part
 from lakegauge.metrics import Column, Profile
 from lakegauge.metrics.distinct import DISTINCT_ERROR
 

@@ -71,7 +71,7 @@ class Trend:
 
 
 @dataclass(frozen=True)
-class Culprits:
+class RowsAtFault:
     """How to find a finding's rows again."""
 
     need: Need[Any]
@@ -104,7 +104,7 @@ class Finding:
     trend: Trend | None = field(default=None, repr=False)
     name: str | None = None
     """The check's own name. Where it has several findings, each one's kind follows in brackets."""
-    culprits: Culprits | None = field(default=None, repr=False, compare=False)
+    rows_at_fault: RowsAtFault | None = field(default=None, repr=False, compare=False)
     change: str | None = None
     """What changed, in plain words that hold no value from the data. Summaries quote it."""
 

@@ -86,7 +86,7 @@ class _Task:
 
     def __init__(self, partitions: Sequence[Partition], schema: pa.Schema, folds: Sequence[Fold]) -> None:
         self.partitions, self.schema, self.folds = partitions, schema, folds
-        self.deadline = time() + seconds_left()  # by the wall clock, which a worker groups
+        self.deadline = time() + seconds_left()  # by the wall clock, which a worker shares
 
     def fold(self) -> Folded:
         restore_reuse_in_worker()

@@ -10,7 +10,7 @@ from lakegauge.gauging.failing_rows import filtered
 from lakegauge.gauging.measuring import PROFILED_IN_SQL_FROM, asked_in_sql, has_own_query, takes_sql
 from lakegauge.gauging.reconciling import sides
 from lakegauge.gauging.source import MonitoredSource
-from lakegauge.gauging.sql.measurer import sql_measurer
+from lakegauge.gauging.sql.measurer import SqlMeasurer, sql_measurer
 from lakegauge.warehouses import Session, check_sql
 from lakegauge.warehouses.query import Query
 
@@ -29,7 +29,7 @@ def script(source: MonitoredSource, engine: EngineChoice) -> str:
         ]
         of_table = [need for need in needs if need.scope is Scope.TABLE and not has_own_query(source, need)]
         if source.bounds and of_table:
-            replace(measurer, source=replace(source, bounds=())).answers(of_table)
+            SqlMeasurer(replace(source, bounds=()), measurer.statements).answers(of_table)
         if engine == "warehouse":
             parts.append("-- The profile")
         elif measurer.session.warehouse.is_in_process:

@@ -13,7 +13,8 @@ import pyarrow as pa
 from lakegauge.checks import Finding, needs
 from lakegauge.checks.causes import common_traits, moved_segments
 from lakegauge.checks.needs import Need, Scope
-from lakegauge.checks.verdict import Culprits
+from lakegauge.checks.predicates import Between, NoneOf, Predicate
+from lakegauge.checks.verdict import RowsAtFault
 from lakegauge.gauging.failing_rows import failing_tables, filtered, spilled_parts
 from lakegauge.gauging.samples import as_written, sample_of
 from lakegauge.gauging.saving import save_rows
@@ -86,15 +87,19 @@ class Explainer:
             return Explained(
                 finding, causes=tuple(moved_segments(self.load, then, sensitive) if then else ())
             )
-        culprits = finding.culprits or Culprits(needs.RowCount(), is_sensitive=finding.column in sensitive)
-        need, which = self._need_for(finding, culprits.need)
+        at_fault = finding.rows_at_fault or RowsAtFault(
+            needs.RowCount(), is_sensitive=finding.column in sensitive
+        )
+        need, which = self._need_for(finding, at_fault.need)
         if need is None:
             return Explained(finding)
 
         spill, shown = self.source.spill, self.source.shown(list(self.load.columns))
-        parts = [self._examined(part, need, culprits.segment) for part in self._parts_within(need.scope)]
+        parts = [self._examined(part, need, at_fault.segment) for part in self._parts_within(need.scope)]
         sql = getattr(getattr(need, "predicate", need), "sql", None)
-        about = [name for name in (finding.column, *(need.columns or ()), *mentioned(sql, shown)) if name]
+        about = [
+            name for name in (finding.column, need.by, *(need.columns or ()), *mentioned(sql, shown)) if name
+        ]
         total: Profile | None = None
         sample: tuple[dict[str, str | None], ...] = ()
         for faulty, rows in (pair for part in parts for pair in self._faulty(need, part) if len(pair[0])):
@@ -102,7 +107,7 @@ class Explainer:
             names = sorted(names, key=lambda name: name not in about)
             profile = ProfileFold()(faulty.select(names))
             total = total + profile if total else profile
-            if names and not culprits.is_sensitive:
+            if names and not at_fault.is_sensitive:
                 sample += sample_of(as_written(rows, names), SAMPLE_ROWS - len(sample))
                 self._found.append((finding.title, spill.write(rows.select(names))))
         if total is None:
@@ -131,24 +136,24 @@ class Explainer:
         elif column and finding.check in _OF_NULLS:
             picked, which = needs.NullCount(column), "with a null"
         elif column and finding.check == "zeros":
-            picked, which = needs.BrokenRows(needs.NoneOf(column, (0,))), "with a zero"
+            picked, which = needs.BrokenRows(NoneOf(column, (0,))), "with a zero"
         elif column and finding.check in _OF_VALUES and (usual := self._as_before(column)):
             picked, which = needs.BrokenRows(usual), "with a value unlike any in the last good load"
         return picked and replace(picked, where=need.where, by=need.by, scope=need.scope), which
 
-    def _as_before(self, name: str) -> needs.Predicate | None:
+    def _as_before(self, name: str) -> Predicate | None:
         then = self._last_good and self._last_good.get(name)
         if not then or then.sensitive or not then.type.is_like(self.load.columns[name].type):
             return None
         if then.type.is_ordered and then.min is not None and not then.is_rounded:
-            return needs.Between(name, str(then.min), str(then.max))
+            return Between(name, (str(then.min), str(then.max)))
         known, now = then.counts_by_key(), self.load.columns[name]
         if then.type.kind != "string" or not (then.distinct_is_exact and now.exact):
             return None
         # A value with few rows may have been among the rare ones, which a stored profile does not list.
         common = [key for key, rows in now.counts_by_key().items() if rows > then.count_error]
         new: list[Value] = [str(now.spell(key)) for key in common if key not in known]
-        return needs.NoneOf(name, tuple(new))
+        return NoneOf(name, tuple(new))
 
     def _parts_within(self, scope: Scope) -> list[_Part]:
         source = self.source

@@ -12,16 +12,25 @@ import pyarrow as pa
 
 from lakegauge.checks.declared import parse_checks, refuse_unknown_columns
 from lakegauge.checks.measurements import Measurements
-from lakegauge.checks.needs import ColumnProfile, FailingRows, Figure, Need, RowCount, Scope, Totals
+from lakegauge.checks.needs import (
+    ColumnProfile,
+    FailingRows,
+    Figure,
+    LoadProfile,
+    Need,
+    RowCount,
+    Scope,
+    Totals,
+)
 from lakegauge.engines import EngineChoice
-from lakegauge.gauging.counting import Ranges
 from lakegauge.gauging.failing_rows import count_failing, filtered
 from lakegauge.gauging.reconciling import reconciled
-from lakegauge.gauging.scan.measurer import Measured, columns_for, conditions_of, scan_for, scan_with_profile
+from lakegauge.gauging.scan.measurer import Measured, scan_all, scan_for
 from lakegauge.gauging.source import Answers, Edges, MonitoredSource, Needs, own_columns, read_answer
 from lakegauge.gauging.sql.measurer import sql_measurer
 from lakegauge.metrics import Profile
 from lakegauge.readers import Lookup, QueryReader, Reader, files_only
+from lakegauge.readers.columns import Spans
 from lakegauge.spec import InsightsMonitor, Monitor
 
 PROFILED_IN_SQL_FROM = 1_000_000
@@ -68,7 +77,7 @@ def measure_windows(
     engine: EngineChoice = None,
     *,
     others: Lookup = files_only,
-    strays: Ranges = (),
+    strays: Spans = (),
 ) -> WindowMeasurements:
     """`bounds` are the starts and ends of one or more windows, in order and on the clock of their zone."""
     with MonitoredSource(monitor, reader, others, bounds, strays) as source:
@@ -120,17 +129,16 @@ def _measure(source: MonitoredSource, needs_of: NeedsOf, engine: EngineChoice) -
     """In the order of the source's `numbers`."""
 
     def to_scan(schema: pa.Schema) -> Needs:
-        return [need for need in needs_of(schema) if not (need.is_in_profile or has_own_query(source, need))]
+        apart = (need for need in needs_of(schema) if not need.is_in_profile)
+        return [LoadProfile(), *(need for need in apart if not has_own_query(source, need))]
 
-    if takes_sql(source, engine):
-        found = _in_warehouse(source, needs_of, engine)
-    else:
-        found = scan_with_profile(source, to_scan, source.conditions, engine)
+    is_in_sql = takes_sql(source, engine)
+    found = _in_warehouse(source, needs_of, engine) if is_in_sql else scan_all(source, to_scan, engine)
     needs = needs_of(found.schema)
     answers = found.answers | _by_own_queries(source, needs)
 
     def measurements(number: int) -> Measurements:
-        profile = source.withheld(found.profiles[number])
+        profile = source.withheld(answers[LoadProfile()][number])
         known = {
             need: answers[need][number] if need in answers else read_answer(need, profile, found.schema)
             for need in needs
@@ -150,13 +158,15 @@ def _in_warehouse(source: MonitoredSource, needs_of: NeedsOf, engine: EngineChoi
 
     # Rows are read for whatever is left, and only in the columns that it takes.
     left = [need for need in asked if need not in answers and not need.is_in_profile]
+    if not profiles:
+        return Measured(schema, answers | scan_for(source, [LoadProfile(), *left], engine))
     missing = [name for name in schema.names if not all(_has(it, name) for it in profiles.values())]
-    if profiles and not missing:
-        return Measured(schema, profiles, answers | scan_for(source, left, engine), is_profiled_in_sql=True)
-    columns = columns_for(left, *missing, source.drift_by(schema.names)) if profiles else None
-    read = scan_with_profile(source, lambda schema: left, conditions_of(left), engine, columns)
-    completed = {n: _completed(it, read.profiles[n], schema.names) for n, it in profiles.items()}
-    return Measured(schema, completed or read.profiles, answers | read.answers, (), bool(profiles))
+    by = source.drift_by(schema.names)
+    rest = LoadProfile(tuple(name for name in schema.names if name in missing or name == by))
+    answers |= scan_for(source, [*left, rest] if missing else left, engine)
+    if missing:
+        profiles = {n: _completed(it, answers[rest][n], schema.names) for n, it in profiles.items()}
+    return Measured(schema, answers | {LoadProfile(): profiles}, is_profiled_in_sql=True)
 
 
 def _by_own_queries(source: MonitoredSource, needs: Needs) -> Answers:

@@ -8,7 +8,7 @@ from lakegauge.engines import EngineChoice, run_folds
 from lakegauge.errors import SpecError
 from lakegauge.gauging.measuring import profile_in_sql
 from lakegauge.metrics import Profile, ProfileFold, find_column
-from lakegauge.readers import Data, QueryReader, Scan, open_reader
+from lakegauge.readers import Data, QueryReader, open_reader
 
 log = logging.getLogger(__name__)
 
@@ -37,20 +37,9 @@ def profile(
     with open_reader(source).open() as scan:
         for note in scan.notes:  # a profile has no place for them, as a verdict has
             log.warning("%s", note)
-        return profile_scan(scan, sensitive=sensitive, pairs=pairs, by=by, engine=engine)
-
-
-def profile_scan(
-    scan: Scan,
-    *,
-    sensitive: Iterable[str] = (),
-    pairs: Iterable[Sequence[str]] = (),
-    by: str | None = None,
-    engine: EngineChoice = None,
-) -> Profile:
-    fold = ProfileFold.of(scan.schema, pairs, by)
-    withheld = _withheld(sensitive, scan.schema.names, fold)
-    whole: Profile = run_folds(scan, [fold], engine)[0]
+        fold = ProfileFold.of(scan.schema, pairs, by)
+        withheld = _withheld(sensitive, scan.schema.names, fold)
+        whole: Profile = run_folds(scan, [fold], engine)[0]
     return replace(whole.withholding(withheld), snapshot=scan.snapshot)
 
 

@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from lakegauge.checks.declared import needs_of, parse_checks
 from lakegauge.checks.measurements import Unanswered
-from lakegauge.checks.needs import Condition, Figure, Need
+from lakegauge.checks.needs import Figure, Need
+from lakegauge.checks.predicates import Condition
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import DeadlineError, LoginRefusedError, SourceError, WarehouseError
-from lakegauge.gauging.counting import Ranges
 from lakegauge.metrics import ColumnType, Profile
 from lakegauge.readers import Lookup, OtherSource, Reader, files_only
+from lakegauge.readers.columns import Spans
 from lakegauge.readers.spill import Spill
 from lakegauge.spec import Monitor
 from lakegauge.spec.checks import Other
@@ -36,7 +37,7 @@ class MonitoredSource:
     others: Lookup = files_only
     bounds: Sequence[Edges] = ()
     """The windows that are measured, in order. With none, all the rows are measured as one."""
-    strays: Ranges = ()
+    strays: Spans = ()
     """Where there are dates that no window will have, such as 1900 or 9999."""
     spill: Spill = field(default_factory=Spill)
     _found: dict[Other, OtherSource] = field(default_factory=dict)

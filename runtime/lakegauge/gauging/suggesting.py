@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from lakegauge.checks.names import looks_personal
+from lakegauge.checks.roles import looks_personal
 from lakegauge.checks.suggestions import Suggestion, daily_growth, possible_keys, suggest_checks
 from lakegauge.engines import EngineChoice
 from lakegauge.errors import SourceError

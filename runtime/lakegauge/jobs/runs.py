@@ -6,7 +6,7 @@ from datetime import date, datetime
 from functools import partial
 
 from lakegauge.checks import Measurements, Verdict
-from lakegauge.checks.discretion import storable
+from lakegauge.checks.storable import storable
 from lakegauge.errors import LakegaugeError, SpecError
 from lakegauge.gauging import MonitoredSource
 from lakegauge.gauging.dry_run import script

@@ -7,9 +7,10 @@ from functools import partial
 from lakegauge.checks import Measurements
 from lakegauge.errors import SpecError
 from lakegauge.gauging import measure, measure_windows
-from lakegauge.gauging.counting import Ranges, count_rows
+from lakegauge.gauging.counting import count_rows
 from lakegauge.jobs.loop import Loop
 from lakegauge.readers import OtherSource, Reader, declared_reader
+from lakegauge.readers.columns import Spans
 from lakegauge.spec import InsightsMonitor, Monitor
 from lakegauge.spec.checks import Other
 from lakegauge.status.calendar import Calendar
@@ -53,7 +54,7 @@ class DatasetSource:
         assert dataset.monitor
         self.monitor, self.engine, self.future_rows = dataset.monitor, loop.spec.engine, 0
         self.reader, self.others = dataset_reader(loop, name), partial(other_source, loop)
-        self.strays: Ranges = ()
+        self.strays: Spans = ()
         if find_strays and isinstance(self.monitor, Monitor) and (calendar := Calendar.of(dataset)):
             _, present_end = calendar.bounds(calendar.start_of(loop.now()))
             fringes = Fringes(*count_rows(self.reader, calendar.window.column, Fringes.ranges(present_end)))

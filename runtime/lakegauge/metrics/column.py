@@ -129,11 +129,8 @@ class Column:
 
     def at_rank(self, rank: int) -> Value | None:
         """The value at this place in order, from 1."""
-        raw = self.raw_at_rank(rank)
+        [raw] = self.raw_at_ranks([rank])
         return None if raw is None else self.type.value(raw)
-
-    def raw_at_rank(self, rank: int) -> Any:
-        return self.raw_at_ranks([rank])[0]
 
     def raw_at_ranks(self, ranks: Sequence[int]) -> list[Any]:
         if self.values is None or not self.type.is_ordered:

@@ -14,9 +14,9 @@ from lakegauge.metrics.duplicates import RowSample
 from lakegauge.metrics.hashing import mixed
 from lakegauge.metrics.names import find_column
 from lakegauge.metrics.pairs import Pair
-from lakegauge.metrics.profile import NO_VALUE, Profile
+from lakegauge.metrics.profile import Profile
 from lakegauge.metrics.scanning import scan_column
-from lakegauge.metrics.value_keys import category_key, digest
+from lakegauge.metrics.value_keys import digest, segment_key
 
 MOST_BATCH_ROWS = 2**18
 
@@ -71,10 +71,7 @@ class ProfileFold:
         if self.by is None:
             return whole
         type = columns[self.by].type
-        parts = {
-            NO_VALUE if raw is None else category_key(raw, type): rows
-            for raw, rows in segments(batch, self.by)
-        }
+        parts = {segment_key(raw, type): rows for raw, rows in segments(batch, self.by)}
         keys = sorted(parts)
         profiles = map(ProfileFold(self.pairs), [parts[key] for key in keys])
         return replace(whole, by=self.by, by_key=dict(zip(keys, profiles, strict=True)))

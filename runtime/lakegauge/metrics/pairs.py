@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from fractions import Fraction
+from operator import add
 from typing import Literal
 
 import numpy as np
@@ -41,14 +42,7 @@ class Pearson:
         return cls(len(x.offsets), x.total(), y.total(), x.dot(x), y.dot(y), x.dot(y))
 
     def __add__(self, other: "Pearson") -> "Pearson":
-        return Pearson(
-            self.rows + other.rows,
-            self.x + other.x,
-            self.y + other.y,
-            self.xx + other.xx,
-            self.yy + other.yy,
-            self.xy + other.xy,
-        )
+        return Pearson(*map(add, astuple(self)[:-1], astuple(other)[:-1]))  # all but `measure`
 
     @property
     def value(self) -> float | None:
@@ -138,10 +132,8 @@ class CorrelationRatio:
             return CorrelationRatio(rows, squares, None)
         groups = self.groups | other.groups
         for key in self.groups.keys() & other.groups.keys():
-            groups[key] = (
-                self.groups[key][0] + other.groups[key][0],
-                self.groups[key][1] + other.groups[key][1],
-            )
+            (my_rows, my_sum), (their_rows, their_sum) = self.groups[key], other.groups[key]
+            groups[key] = my_rows + their_rows, my_sum + their_sum
         return CorrelationRatio(rows, squares, dict(sorted(groups.items())))
 
     @property

@@ -18,11 +18,8 @@ from lakegauge.metrics.merging import MergeError, merged
 from lakegauge.metrics.names import common_names, find_column
 from lakegauge.metrics.pairs import Association, Pair, Rounded
 from lakegauge.metrics.summary import figures
-from lakegauge.metrics.value_keys import Hidden, category_key
+from lakegauge.metrics.value_keys import NO_VALUE, Hidden, category_key
 from lakegauge.notebooks import ShownInNotebooks
-
-NO_VALUE = -1
-"""The key of the segment whose rows have no value; every other key is a digest."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

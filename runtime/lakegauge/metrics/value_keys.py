@@ -8,6 +8,9 @@ from typing import Any
 
 from lakegauge.metrics.kinds import ColumnType
 
+NO_VALUE = -1
+"""The key of the segment whose rows have no value; every other key is a digest."""
+
 
 @dataclass(frozen=True)
 class Hidden:
@@ -38,3 +41,7 @@ def category_key(raw: Any, type: ColumnType) -> int:
     if type.is_text:
         return digest(raw)
     return digest(str(value_key(raw, type)).encode())
+
+
+def segment_key(raw: Any, type: ColumnType) -> int:
+    return NO_VALUE if raw is None else category_key(raw, type)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from lakegauge.checks import Finding, Verdict
-from lakegauge.checks.discretion import storable
+from lakegauge.checks.storable import storable
 from lakegauge.text import printable
 
 

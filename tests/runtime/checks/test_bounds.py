@@ -211,3 +211,19 @@ def test_a_check_that_cannot_fail_says_so(check):
 
 def test_text_has_no_count_of_nans_to_pass_with():
     assert result({"column": "x", "nans": {"max": 0}}, x=["NaN", "a"]).status == "unknown"
+
+
+@pytest.mark.parametrize("claim", [{"mean": {"min": 0}}, {"quantiles": {0.5: {"min": 0}}}])
+@pytest.mark.parametrize(
+    ("x", "options", "statuses"),
+    [
+        ([None, None], {}, ["passed"]),
+        ([1.0, None], {"where": "shop = 'b'"}, ["passed"]),
+        ([-1.0, None], {"by": "shop"}, ["failed", "passed"]),
+        ([float("nan"), None], {}, ["unknown"]),
+    ],
+)
+def test_an_optional_figure_passes_just_where_it_has_no_value_to_examine(claim, x, options, statuses):
+    table = pa.table({"shop": ["a", "b"], "x": pa.array(x, pa.float64())})
+    verdict = lakegauge.check(table, [{"column": "x", "optional": True, **claim, **options}])
+    assert [each.status for each in verdict.results if each.column] == statuses

@@ -3,14 +3,16 @@
 import os
 import signal
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+import lakegauge
 from lakegauge.errors import SourceError
-from lakegauge.readers import Scan
+from lakegauge.readers import Reader, Scan
 
 
 def mixed_table(rows):
@@ -78,3 +80,15 @@ def set_environment(variables):
 
 def batch_sizes(batch):
     return (len(batch),)
+
+
+@dataclass(frozen=True)
+class Opened(Reader):
+    scan: Scan
+
+    def open(self):
+        return nullcontext(self.scan)
+
+
+def profile_scan(scan, **options):
+    return lakegauge.profile(Opened(scan), **options)

@@ -14,7 +14,6 @@ from lakegauge.cloud.secrets import VaultSecrets
 from lakegauge.deadline import time_limit
 from lakegauge.engines import dask, run_folds
 from lakegauge.errors import DeadlineError, LakegaugeError, SourceError
-from lakegauge.gauging.profiling import profile_scan
 from lakegauge.readers import QueryReader
 from lakegauge.spec.declaration import Engine
 from lakegauge.warehouses.adw import Adw
@@ -26,6 +25,7 @@ from tests.runtime.engines.sources import (
     batch_sizes,
     mixed_table,
     most_at_once,
+    profile_scan,
     scan_of,
     set_environment,
     unreadable,

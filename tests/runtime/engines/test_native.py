@@ -11,10 +11,17 @@ import pytest
 from lakegauge.engines import run_folds
 from lakegauge.engines.folding import even_batches
 from lakegauge.errors import SourceError, SpecError
-from lakegauge.gauging.profiling import profile_scan
 from lakegauge.metrics import ProfileFold
 from lakegauge.readers import Scan
-from tests.runtime.engines.sources import Part, batch_sizes, mixed_table, most_at_once, scan_of, unreadable
+from tests.runtime.engines.sources import (
+    Part,
+    batch_sizes,
+    mixed_table,
+    most_at_once,
+    profile_scan,
+    scan_of,
+    unreadable,
+)
 
 
 @pytest.fixture

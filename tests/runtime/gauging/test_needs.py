@@ -8,6 +8,7 @@ import pytest
 
 import lakegauge
 from lakegauge.checks import needs
+from lakegauge.checks.predicates import Between, Condition
 from lakegauge.gauging import MonitoredSource
 from lakegauge.gauging.measuring import answer_alone
 from lakegauge.readers import Reader, Scan
@@ -15,7 +16,7 @@ from lakegauge.spec import Monitor
 
 TABLE = pa.table({"shop": list("aaabbb"), "x": [1, 1, None, 2, 9, 9], "paid": [1, 1, 1, None, 1, 0]})
 SCAN = Scan(TABLE.schema, [TABLE.slice(row, 2).to_batches for row in (0, 2, 4)])
-PAID = needs.Condition.of("paid = 1")
+PAID = Condition.of("paid = 1")
 
 
 class InPieces(Reader):
@@ -36,7 +37,7 @@ def answer(need):
         (needs.NullCount("x"), lambda count: count.broken, 1, [1, 0]),
         (needs.Figure("x", "sum"), lambda figure: figure.value, 22, [2, 9]),
         (needs.ColumnProfile("x"), lambda column: column.distinct, 3, [1, 1]),
-        (needs.BrokenRows(needs.Between("x", 0, 5)), lambda count: count.broken, 2, [0, 1]),
+        (needs.BrokenRows(Between("x", (0, 5))), lambda count: count.broken, 2, [0, 1]),
         (needs.RepeatedKeys(("x",)), int, 2, [1, 0]),
     ],
 )
@@ -47,7 +48,7 @@ def test_a_need_is_answered_whole_and_with_a_filter_and_a_grouping(need, read, w
 
 
 def test_a_filter_that_does_not_fit_its_column_leaves_the_need_unanswered():
-    assert "its SQL failed" in answer(needs.RowCount(where=needs.Condition.of("shop + 1 > 0"))).reason
+    assert "its SQL failed" in answer(needs.RowCount(where=Condition.of("shop + 1 > 0"))).reason
 
 
 def test_a_readers_notes_reach_the_verdict():

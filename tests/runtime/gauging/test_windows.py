@@ -185,3 +185,11 @@ def test_to_allow_no_row_that_meets_a_condition_is_a_rule_on_each_row(window):
         ("id < 0", "1"),
         ("ts < '2024-03-02'", "1"),
     ]
+
+
+def test_sql_that_fails_only_on_a_row_with_no_time_makes_its_check_unknown(tmp_path):
+    for name, time, code in [("dated", datetime(2024, 3, 4), "1"), ("undated", None, "x")]:
+        rows = {"ts": pa.array([time], pa.timestamp("us")), "code": [code], "shop": ["a"]}
+        pq.write_table(pa.table(rows), tmp_path / f"{name}.parquet")
+    found = verdict({"holds": "code::int > 0", "by": "shop"}, table=tmp_path)
+    assert faults(found) == [("holds", "unknown", None), ("ts nulls", "warning", 1)]

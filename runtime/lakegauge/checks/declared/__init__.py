@@ -9,7 +9,8 @@ from typing import Any
 
 from lakegauge.checks.check import Check
 from lakegauge.checks.declared.columns import MissingColumn
-from lakegauge.checks.needs import Condition, Need, Scope
+from lakegauge.checks.needs import Need, Scope
+from lakegauge.checks.predicates import Condition
 from lakegauge.errors import SpecError
 from lakegauge.metrics import Schema, find_column
 from lakegauge.spec import Monitor

@@ -7,10 +7,9 @@ from fractions import Fraction
 from typing import Any
 
 from lakegauge.checks import wording
-from lakegauge.checks.check import CannotTellError, Check, Context, Finding, Measurements, Schema
+from lakegauge.checks.check import CannotTellError, Check, Context, Finding, Measurements
 from lakegauge.checks.declared.figures import GROWS_WITH_THE_LOAD
 from lakegauge.checks.estimates import Estimate, estimate, is_lost, position
-from lakegauge.checks.needs import Need
 from lakegauge.metrics import Profile
 from lakegauge.spec.checks import Change
 
@@ -31,9 +30,6 @@ class BoundedChange(Check[Change]):
     @property
     def judges_empty_loads(self) -> bool:
         return self.figure == "rows"
-
-    def needs(self, schema: Schema) -> list[Need[Any]]:
-        return []
 
     def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:
         if not context.references:
@@ -59,7 +55,7 @@ class BoundedChange(Check[Change]):
             map(position, each.range or (each.value, each.value)) for each in (now, then)
         )
         ends = least - most_before, most - least_before
-        holds = Estimate(moved, 0, range=ends, rounding=now.rounding + then.rounding).is_between(low, high)
+        holds = Estimate(moved, range=ends, rounding=now.rounding + then.rounding).is_between(low, high)
         seen = f"from {wording.shown(then.value)} to {wording.shown(now.value)}"
         yield self.decided(holds, seen, value=float(moved))
 
@@ -74,7 +70,7 @@ class BoundedChange(Check[Change]):
 
     def _read(self, profile: Profile) -> Estimate:
         if self.entry.column is None:
-            return Estimate(profile.rows, profile.rows)
+            return Estimate(profile.rows)
         if (column := profile.get(self.column)) is None:
             raise CannotTellError("the last good load has no such column")
         return estimate(column, self.figure, 64)

@@ -1,16 +1,13 @@
 """Which columns a load has, and their types."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import get_args
 
 from lakegauge.checks.check import CannotTellError, Check, Context, Finding, Measurements, Schema
 from lakegauge.checks.estimates import missing_figure
-from lakegauge.checks.needs import (
-    ColumnProfile,
-    Need,
-)
+from lakegauge.checks.needs import ColumnProfile
 from lakegauge.metrics import Column, ColumnType, Profile
 from lakegauge.spec.checks import SchemaChange, SchemaRule
 
@@ -19,9 +16,6 @@ class MissingColumn(Check[None]):
     """Takes the place of an entry that names a column which the load lacks."""
 
     expected = "a column to check"
-
-    def needs(self, schema: Schema) -> list[Need[Any]]:
-        return []
 
     def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:
         yield self.decided(False, "the column is gone")
@@ -61,9 +55,6 @@ class SameSchema(Check[SchemaRule | None]):
     def loophole(self) -> str | None:
         allows_all = self.declared and set(self.declared.allow) == set(get_args(SchemaChange))
         return "it allows every kind of change" if allows_all else None
-
-    def needs(self, schema: Schema) -> list[Need[Any]]:
-        return []
 
     def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:
         if not context.references:
@@ -122,11 +113,11 @@ def _holds_numbers(column: Column) -> bool:
 
 def _usual_schema(profiles: Sequence[Profile]) -> Schema:
     """The columns that most of the profiles have, each with its commonest type."""
-    names, types = {}, dict[str, Counter[ColumnType]]()
-    for profile in profiles:
-        for name, column in profile.columns.items():
-            names[name.casefold()] = name
-            types.setdefault(name.casefold(), Counter())[column.type] += 1
+    names, types = {}, defaultdict[str, Counter[ColumnType]](Counter)
+    pairs = Counter((name, column.type) for profile in profiles for name, column in profile.columns.items())
+    for (name, type), loads in pairs.items():
+        names[name.casefold()] = name
+        types[name.casefold()][type] += loads
     return {
         names[key]: max(seen, key=lambda type: (type.kind != "null", seen[type]))
         for key, seen in types.items()

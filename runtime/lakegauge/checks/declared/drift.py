@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from lakegauge.checks import drift, wording
-from lakegauge.checks.check import CannotTellError, Check, Context, Finding, Measurements, Schema
-from lakegauge.checks.names import is_calendar, is_id
-from lakegauge.checks.needs import Need
+from lakegauge.checks.check import CannotTellError, Check, Context, Finding, Measurements
+from lakegauge.checks.roles import is_calendar, is_id
 from lakegauge.metrics import Column, Profile
 from lakegauge.spec.checks import Bounds, DriftLimits
 
@@ -29,9 +28,6 @@ class NoDrift(Check[DriftLimits]):
     def loophole(self) -> str | None:
         wide = [name for name, most in _LARGEST_POSSIBLE.items() if self.limits.get(name, 0) >= most]
         return f"{wide[0]} is never above {_LARGEST_POSSIBLE[wide[0]]:.3g}" if wide else None
-
-    def needs(self, schema: Schema) -> list[Need[Any]]:
-        return []
 
     def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:
         load, by = measurements.profile, self.entry.by

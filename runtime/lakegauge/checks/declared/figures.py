@@ -1,6 +1,7 @@
 """Bounds on a figure of the table, or of one column."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from decimal import Decimal
 
 from lakegauge.checks import wording
@@ -12,7 +13,7 @@ from lakegauge.spec.sql import mentioned
 
 GROWS_WITH_THE_LOAD = ("rows", "count", "distinct")
 _COUNTS = ("count", "distinct", "zeros", "nans", "infinities")
-_OF_FAULTY_ROWS = ("duplicate_rows", "nulls", "null_share", "zeros", "nans", "infinities")
+_OF_FAULTY_ROWS = ("duplicate_rows", "nulls", "zeros", "nans", "infinities")
 _NEVER_NEGATIVE = (*_COUNTS, "duplicate_rows", "nulls", "null_share", "stddev")
 
 
@@ -38,7 +39,7 @@ class Bounded(Check[Bounds]):
         seen = seen or (wording.shown(value) if holds else wording.outside(value, self.declared))
         value = float(value) if isinstance(value, Decimal) else value
         number = value if isinstance(value, int | float) else None
-        rows = (figure.rows if self.key == "null_share" else number) if self.key in _OF_FAULTY_ROWS else None
+        rows = number if self.key in _OF_FAULTY_ROWS else None
         return self.decided(holds, f"about {seen}" if figure.range else seen, value=number, rows=rows)
 
     def _written(self, limit: Value | None) -> str | None:
@@ -73,7 +74,7 @@ class RowCounts(Bounded):
 
     def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:
         [count] = (measurements[need] for need in self.needs(measurements.schema))
-        yield self.compare(Estimate(count, count), context)
+        yield self.compare(Estimate(count), context)
 
 
 class Nulls(Bounded):
@@ -87,11 +88,11 @@ class Nulls(Bounded):
         count = measurements[NullCount(self.column)]
         nulls, rows = count.broken, count.examined
         if self.key == "nulls":
-            yield self.compare(Estimate(nulls, nulls), context)
+            yield self.compare(Estimate(nulls), context)
         else:
             share = nulls / max(rows, 1)
             seen = f"{wording.percent(share)} ({nulls:,} of {rows:,} rows)"
-            yield self.compare(Estimate(share, nulls), context, seen)
+            yield replace(self.compare(Estimate(share), context, seen), rows=nulls)
 
 
 class ColumnFigure(Bounded):

@@ -1,38 +1,37 @@
 """Rules: checks that count the rows which break them."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterator
-from typing import Any, ClassVar
-
-import pyarrow as pa
-import pyarrow.compute as pc
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
 
 from lakegauge.checks import wording
 from lakegauge.checks.check import CannotTellError, Check, Context, Declared, Finding, Measurements, Schema
 from lakegauge.checks.estimates import NO_VALUES, position
 from lakegauge.checks.needs import (
-    Between,
     BrokenCount,
     BrokenRows,
-    Condition,
     FailingRows,
-    Matches,
-    NoneOf,
-    OneOf,
     Orphans,
-    Predicate,
+    RepeatedKeys,
+    RowCount,
     Scope,
 )
-from lakegauge.errors import SpecError
+from lakegauge.checks.predicates import Between, Condition, Matches, NoneOf, OneOf, Predicate
 from lakegauge.metrics import find_column
-from lakegauge.spec.checks import Parent, Value
+from lakegauge.spec.checks import Parent
 from lakegauge.spec.sql import mentioned, only_filters
 
-_VALUES_LISTED = 8
+_PREDICATES: dict[str, Callable[[str, Any], Predicate]] = {
+    "between": Between,
+    "values_in": OneOf,
+    "values_not_in": NoneOf,
+    "matches": Matches,
+}
+_UNQUOTED = "what the monitor declares"
 
 
 class Rule(Check[Declared]):
-    counts = "value"
+    counts = "row"
 
     @property
     def counts_undated_rows(self) -> bool:
@@ -45,14 +44,10 @@ class Rule(Check[Declared]):
 
     @property
     def expected(self) -> str:
-        rule, allow = self.rule if self.may_be_quoted else "what the monitor declares", self.entry.allow
+        rule, allow = self.rule, self.entry.allow
         if allow >= 1:
             return f"{rule}, in all but {wording.counted(int(allow), self.counts)}"
         return f"{rule}, in all but {allow * 100:g}% of the {self.counts}s" if allow else rule
-
-    @property
-    def may_be_quoted(self) -> bool:
-        return True
 
     @property
     def judges_empty_loads(self) -> bool:
@@ -78,17 +73,20 @@ class Rule(Check[Declared]):
         return self.decided(count.broken <= allowed, seen, rows=count.broken, sample=sample, **details)
 
 
-class RowRule(Rule[Declared]):
-    """A predicate that each row must meet."""
+class ValueRule(Rule[Any]):
+    """A predicate that each of a column's values must meet."""
+
+    keys = tuple(_PREDICATES)
+    counts = "value"
 
     @property
-    @abstractmethod
-    def predicate(self) -> Predicate: ...
+    def predicate(self) -> Predicate:
+        return _PREDICATES[self.key](self.column, self.declared)
 
     @property
-    def may_be_quoted(self) -> bool:
+    def rule(self) -> str:
         """A sensitive column's list of allowed values is a list of its values."""
-        return not self.sensitive
+        return _UNQUOTED if self.sensitive else str(self.predicate)
 
     def limited_columns(self, columns: Collection[str]) -> list[str]:
         return [self.column]
@@ -97,81 +95,47 @@ class RowRule(Rule[Declared]):
         return [BrokenRows(self.predicate, self.sample)]
 
 
-class ValuesBetween(RowRule[tuple[Value | None, Value | None]]):
-    keys = ("between",)
-
-    @property
-    def predicate(self) -> Predicate:
-        return Between(self.column, *self.declared)
-
-    @property
-    def rule(self) -> str:
-        return wording.between(*(None if limit is None else str(limit) for limit in self.declared))
-
-
-class ValuesIn(RowRule[tuple[Value, ...]]):
-    keys: ClassVar[tuple[str, ...]] = ("values_in",)
-
-    @property
-    def predicate(self) -> Predicate:
-        return OneOf(self.column, self.declared)
-
-    @property
-    def rule(self) -> str:
-        listed, more = self.declared[:_VALUES_LISTED], len(self.declared) - _VALUES_LISTED
-        return f"one of {', '.join(map(wording.shown, listed))}" + (f" and {more} more" if more > 0 else "")
-
-
-class ValuesNotIn(ValuesIn):
-    keys = ("values_not_in",)
-
-    @property
-    def predicate(self) -> Predicate:
-        return NoneOf(self.column, self.declared)
-
-    @property
-    def rule(self) -> str:
-        return f"not {super().rule}"
-
-
-class ValuesMatch(RowRule[str]):
-    keys = ("matches",)
-
-    @property
-    def predicate(self) -> Predicate:
-        try:
-            pc.match_substring_regex(pa.array([""]), self.declared)
-        except pa.ArrowInvalid as error:
-            raise SpecError(
-                f"The pattern for {self.column!r} is not in RE2's syntax, which has no look-around "
-                f"and no back-references: {str(error).removeprefix('Invalid regular expression: ')}"
-            ) from None
-        return Matches(self.column, self.declared)
-
-    @property
-    def rule(self) -> str:
-        return f"a match of {self.declared}"
-
-
-class Holds(RowRule[str]):
+class Holds(Rule[str]):
     keys = ("holds",)
-    counts = "row"
 
     @property
-    def predicate(self) -> Predicate:
-        return Condition.of(self.declared, self.entry.where)
+    def rule(self) -> str:
+        return _UNQUOTED if self.sensitive else " ".join(self.declared.split())
 
     def limited_columns(self, columns: Collection[str]) -> list[str]:
         return mentioned(self.declared, columns)
 
+    def needs(self, schema: Schema) -> list[BrokenRows]:
+        return [BrokenRows(Condition.of(self.declared, self.entry.where), self.sample)]
+
+
+class Unique(Rule[tuple[str, ...]]):
+    """Rows with no time are compared with one another, as a window of their own."""
+
+    keys = ("unique",)
+    rule = "no key twice"
+    by = None  # A key is unique within each segment just if it is unique together with the segment's column.
+
     @property
-    def rule(self) -> str:
-        return " ".join(self.declared.split())
+    def columns(self) -> list[str]:
+        return [*super().columns, *self.declared]
+
+    def needs(self, schema: Schema) -> list[RepeatedKeys | RowCount]:
+        return [RepeatedKeys(self._key(schema)), *([RowCount()] if 0 < self.entry.allow < 1 else [])]
+
+    def judge(self, measurements: Measurements, context: Context) -> Iterator[Finding]:
+        key = self._key(measurements.schema)
+        repeats = measurements[RepeatedKeys(key)]
+        seen = f"{wording.counted(repeats, 'row')} with the key of an earlier row"
+        count = BrokenCount(measurements[RowCount()] if 0 < self.entry.allow < 1 else 0, repeats)
+        yield self.tallied(count, seen, context, check=f"unique ({', '.join(key)})", value=repeats)
+
+    def _key(self, schema: Schema) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(find_column(name, schema) for name in self.columns))
 
 
 class References(Rule[Parent]):
     keys = ("references",)
-    counts = "row"
 
     @property
     def rule(self) -> str:
@@ -188,7 +152,6 @@ class References(Rule[Parent]):
 
 class NoFailingRows(Rule[str]):
     keys = ("failing_rows",)
-    counts = "row"
     rule = "no row from its query"
 
     @property

@@ -11,7 +11,7 @@ import numpy as np
 
 from lakegauge.checks.distances import Floats, Mask
 from lakegauge.checks.history import FEWEST_LOADS
-from lakegauge.checks.learned.scales import Figure
+from lakegauge.checks.learned.series import Series
 from lakegauge.metrics.arrays import Array
 
 FALSE_ALARMS = 0.05
@@ -27,7 +27,9 @@ _STEADY = 0.03
 """A share or a volume is mostly steady if its large errors start below this."""
 
 
-class Loads(NamedTuple):
+class LoadFacts(NamedTuple):
+    """Each has a value for every load."""
+
     rows: Floats
     weekdays: Array
     accepted: Mask
@@ -41,7 +43,7 @@ class Bands(NamedTuple):
     """Places in `BASES`."""
 
 
-def learn_bands(figures: Sequence[Figure], teaches: Mask, loads: Loads) -> Bands:
+def learn_bands(figures: Sequence[Series], teaches: Mask, loads: LoadFacts) -> Bands:
     """Each figure gets the narrowest of four bands, one around each forecast. NaN with too few loads."""
     checks, values = np.array([it.check for it in figures]), np.array([it.values for it in figures])
     odds, least = _odds(checks), np.array([it.least for it in figures])

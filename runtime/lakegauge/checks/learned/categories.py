@@ -9,7 +9,7 @@ from lakegauge.checks import wording
 from lakegauge.checks.distances import Floats, Mask
 from lakegauge.checks.history import FEWEST_LOADS
 from lakegauge.checks.learned.readings import Readings
-from lakegauge.checks.learned.scales import Figure, share
+from lakegauge.checks.learned.series import Series, share
 from lakegauge.metrics import Column, Hidden
 from lakegauge.metrics.arrays import Array
 
@@ -22,7 +22,7 @@ _HARMLESS_SHARE = 0.03
 """A new value with fewer of the rows is told once. One with more stays new until a load is accepted."""
 
 
-def category_figures(column: Readings) -> Iterator[Figure]:
+def category_figures(column: Readings) -> Iterator[Series]:
     kind, rows, unlisted = column.now.type.kind, column["finite"], column["unlisted"]
     if not column.usual(column["distinct"]) <= _MOST_VALUES.get(kind, 0):
         return

@@ -10,14 +10,14 @@ from lakegauge.checks import wording
 from lakegauge.checks.distances import Floats, Mask
 from lakegauge.checks.history import FEWEST_LOADS, PastLoad, is_good
 from lakegauge.checks.learned import firsts
-from lakegauge.checks.learned.bands import BASES, Bands, Loads, learn_bands
-from lakegauge.checks.learned.figures import column_figures, null_figure, table_figures
+from lakegauge.checks.learned.bands import BASES, Bands, LoadFacts, learn_bands
 from lakegauge.checks.learned.readings import Readings
-from lakegauge.checks.learned.scales import Figure
+from lakegauge.checks.learned.series import Series
+from lakegauge.checks.learned.watched import column_figures, null_figure, table_figures
 from lakegauge.checks.verdict import Finding, Trend
 from lakegauge.metrics import figures
 
-Watched = tuple[str | None, Figure]
+Watched = tuple[str | None, Series]
 """A figure, and its column."""
 
 _JUDGED_IN_A_PARTIAL_LOAD = {
@@ -77,7 +77,7 @@ class Limits:
         bands = self._bands([(finding.column, figure)])
         return finding if np.isnan(bands.low[0]) else replace(finding, trend=self._trend(figure, bands, 0))
 
-    def _declared_figure(self, check: str, name: str | None) -> Figure | None:
+    def _declared_figure(self, check: str, name: str | None) -> Series | None:
         if name is None:
             return next((figure for _, figure in self._table_figures() if figure.check == check), None)
         if self.profiles[-1].get(name) is None:
@@ -87,7 +87,7 @@ class Limits:
             return null_figure(readings)
         found = [column and figures(column).get(check) for column in readings.columns]
         values = np.array([it if isinstance(it, int | float) else np.nan for it in found], float)
-        return Figure(check, check, values, float, wording.number, 0)
+        return Series(check, check, values, float, wording.number, 0)
 
     def _table_figures(self) -> list[Watched]:
         copies = np.array([profile.duplicates.rows for profile in self.profiles], float)
@@ -110,7 +110,7 @@ class Limits:
         teaches = np.array([teaching[subject] for subject in subjects])
         days = [load.at.weekday() for load in self.loads if load.at]
         weekdays = np.array(days) if len(days) == len(self.loads) else np.arange(len(self.loads)) % 7
-        loads = Loads(self.rows, weekdays, np.array([load.accepted for load in self.loads]))
+        loads = LoadFacts(self.rows, weekdays, np.array([load.accepted for load in self.loads]))
         return learn_bands([figure for _, figure in watched], teaches, loads)
 
     def _firsts(self, columns: Sequence[Readings], *, partial: bool) -> Iterator[Finding]:
@@ -135,7 +135,7 @@ class Limits:
             forecast, trend = figure.natural(bands.forecast[place]), self._trend(figure, bands, place)
             yield _finding(name, figure, forecast, trend, BASES[bands.basis[place]])
 
-    def _trend(self, figure: Figure, bands: Bands, place: int) -> Trend:
+    def _trend(self, figure: Series, bands: Bands, place: int) -> Trend:
         values = tuple(None if np.isnan(it) else figure.natural(it) for it in figure.values)
         low, high = figure.natural(bands.low[place]), figure.natural(bands.high[place])
         is_share = figure.written is wording.percent
@@ -145,7 +145,7 @@ class Limits:
         return Trend(values, times, low if has_low else None, high if has_high else None, is_share)
 
 
-def _finding(column: str | None, figure: Figure, forecast: float, trend: Trend, basis: str) -> Finding:
+def _finding(column: str | None, figure: Series, forecast: float, trend: Trend, basis: str) -> Finding:
     value = figure.natural(figure.values[-1])
     low, high, written = (None if it is None else figure.written(it) for it in (trend.low, trend.high, value))
     # Rounding may write the value just as it writes the limit that the value broke.

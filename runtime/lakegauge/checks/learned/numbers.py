@@ -9,26 +9,26 @@ import numpy as np
 from lakegauge.checks import wording
 from lakegauge.checks.distances import Floats, Mask
 from lakegauge.checks.learned.readings import Readings
-from lakegauge.checks.learned.scales import Figure, rate, share, size
+from lakegauge.checks.learned.series import Series, rate, share, size
 from lakegauge.metrics.redaction import SHARED_ROWS
 
 _DAY = 86_400
 _LONGEST_MONTH = 31
 
 
-def time_figures(column: Readings) -> Iterator[Figure]:
+def time_figures(column: Readings) -> Iterator[Series]:
     """Times advance with each load and some rows come late, so only a jump of about a year is unusual."""
     medians, rows = column.percentiles[:, 50], column["finite"]
-    yield Figure("scale", "the typical time", medians, float, _day, 365 * _DAY, is_value=True)
+    yield Series("scale", "the typical time", medians, float, _day, 365 * _DAY, is_value=True)
     spans, label = column["highest"] - column["lowest"], "the time from first to last"
     yield size("range", label, spans, 3, slack=30 * _DAY, side="high", written=_duration)
     if column.now.type.kind == "timestamp" and 0 < (usual := column.usual(spans)) <= _LONGEST_MONTH * _DAY:
         # A load that was cut short covers less of its day, however erratic its number of rows is.
         spans = np.where(rows >= SHARED_ROWS, spans, np.nan)
-        yield Figure("time covered", label, spans, float, _duration, usual / 3, usual / rows[-1], "low")
+        yield Series("time covered", label, spans, float, _duration, usual / 3, usual / rows[-1], "low")
 
 
-def number_figures(column: Readings, *, moves_on: bool) -> Iterator[Figure]:
+def number_figures(column: Readings, *, moves_on: bool) -> Iterator[Series]:
     """A column that `moves_on`, such as a counter, may go anywhere within its order of magnitude."""
     rows, middle = column["finite"], column.percentiles[:, 5:95]
     centres, spreads = middle.mean(axis=1), middle.std(axis=1)
@@ -50,12 +50,12 @@ def number_figures(column: Readings, *, moves_on: bool) -> Iterator[Figure]:
     rounding = 0.01 * magnitude if rows[-1] < SHARED_ROWS else 0  # Two digits are stored of so few rows.
     chance = (max(spread, spreads[-1]) / math.sqrt(rows[-1]) + rounding) / math.hypot(unit, centres[-1])
     scaled, least = np.arcsinh(centres / unit), 0.5 * unit / math.hypot(unit, magnitude)
-    yield Figure("scale", "the typical value", scaled, natural, wording.number, least, chance, is_value=True)
+    yield Series("scale", "the typical value", scaled, natural, wording.number, least, chance, is_value=True)
     if spread:
         yield from _shape(column)
 
 
-def _extremes(column: Readings, centres: Floats, unit: float) -> Iterator[Figure]:
+def _extremes(column: Readings, centres: Floats, unit: float) -> Iterator[Series]:
     """Lone outliers may be erratic and still hide no sentinel, since many rows share that."""
     for end, sign in (("lowest", -1), ("highest", 1)):
         for figure, words in ((end, ""), (f"{end}_shared", " that many rows share")):
@@ -64,7 +64,7 @@ def _extremes(column: Readings, centres: Floats, unit: float) -> Iterator[Figure
             yield size("range", label + words, distances, 10, slack=unit, side="high", is_value=True)
 
 
-def _shape(column: Readings) -> Iterator[Figure]:
+def _shape(column: Readings) -> Iterator[Series]:
     """How the values lie around the usual percentiles. It sees a part of the rows move, as drift does."""
     rows, percentiles = column["finite"], column.percentiles
     low, middle, high = (column.usual(percentiles[:, place]) for place in (5, 50, 94))

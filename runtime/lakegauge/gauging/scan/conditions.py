@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from lakegauge.checks.needs import Condition
+from lakegauge.checks.predicates import Condition
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import LoginRefusedError, WarehouseError
 from lakegauge.gauging.source import blaming_the_sql

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ import pyarrow.compute as pc
 
 from lakegauge.checks.estimates import position
 from lakegauge.checks.measurements import Unanswered
-from lakegauge.checks.needs import BrokenCount, Condition, Predicate
+from lakegauge.checks.needs import BrokenCount
+from lakegauge.checks.predicates import Condition, Predicate
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.engines.folding import Folded
 from lakegauge.gauging.samples import as_written, sample_of
@@ -19,15 +19,13 @@ from lakegauge.gauging.scan.conditions import FAILED
 from lakegauge.gauging.scan.orphans import has_key
 from lakegauge.gauging.scan.predicates import split_rows
 from lakegauge.metrics import ColumnType, Fold, Profile, ProfileFold
-from lakegauge.metrics.arrays import Array
+from lakegauge.metrics.arrays import Array, integers
 from lakegauge.metrics.categories import Groups, grouped_rows, segments, take_rows
 from lakegauge.metrics.cells import cell_hashes, plain, raw_values
 from lakegauge.metrics.folds import Map
-from lakegauge.readers.columns import as_bound
+from lakegauge.readers.columns import Spans, as_bound
 from lakegauge.readers.spill import Block, Spill
 from lakegauge.warehouses.query import UNDATED
-
-_OUTSIDE = -2
 
 
 @dataclass(frozen=True)
@@ -111,38 +109,31 @@ class PerSegment:
 
 @dataclass(frozen=True, eq=False)
 class PerWindow:
-    """Its state has a group for each window that has rows, under the window's number."""
+    """Its state has a group for each window that has rows. Every row must be in a window, or have no time."""
 
     column: str
-    edges: Array
-    """A start and an end for each window, as raw values of the column."""
+    starts: Array
+    """Of each window but the first, as raw values of the column."""
     folds: Sequence[Fold]
 
     @classmethod
-    def of(
-        cls, field: pa.Field, bounds: Sequence[tuple[datetime, datetime]], folds: Sequence[Fold]
-    ) -> "PerWindow":
+    def of(cls, field: pa.Field, bounds: Spans, folds: Sequence[Fold]) -> "PerWindow":
         type = ColumnType.of(field.type)
-        timed = bounds if type.kind != "null" else []
-        edges = [[int(type.raw(position(as_bound(edge, field)))) for edge in pair] for pair in timed]
-        return cls(field.name, np.array(edges), folds)
+        starts = [as_bound(start, field) for start, _ in bounds[1:]] if type.kind != "null" else []
+        return cls(
+            field.name, integers(np.array([int(type.raw(position(it))) for it in starts], object)), folds
+        )
 
     def __call__(self, batch: pa.Table) -> Groups:
         return self.divided(batch, map)
 
     def divided(self, batch: pa.Table, map: Map) -> Groups:
-        parts = {n: rows for n, rows in grouped_rows(batch, self._numbers(batch)) if n != _OUTSIDE}
-        return Groups({number: Folded.of(rows, self.folds, map) for number, rows in parts.items()})
-
-    def _numbers(self, batch: pa.Table) -> Array:
         cells, numbers = plain(batch[self.column]), np.full(len(batch), UNDATED)
         if cells.null_count < len(cells):
             times = raw_values(cells.drop_null(), ColumnType.of(cells.type))
             # Of windows with the same start, as when clocks go back, the last takes the rows.
-            found = np.searchsorted(self.edges[:, 0], times, side="right") - 1
-            is_inside = (found >= 0) & (times < self.edges[found, 1])
-            numbers[np.asarray(cells.is_valid())] = np.where(is_inside, found, _OUTSIDE)
-        return numbers
+            numbers[np.asarray(cells.is_valid())] = np.searchsorted(self.starts, times, side="right")
+        return Groups({n: Folded.of(rows, self.folds, map) for n, rows in grouped_rows(batch, numbers)})
 
 
 def _comparable(column: pa.ChunkedArray) -> pa.Array:

@@ -1,6 +1,6 @@
 """Turn needs into folds, run them all in one scan, and turn their states into answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from lakegauge.checks import needs
 from lakegauge.checks.measurements import Unanswered
-from lakegauge.checks.needs import BrokenCount, Condition, Need
+from lakegauge.checks.needs import BrokenCount, Need
+from lakegauge.checks.predicates import Condition
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.engines import EngineChoice, is_local, run_folds
 from lakegauge.engines.folding import Folded
@@ -20,7 +21,7 @@ from lakegauge.gauging.scan.orphans import ParentKeys
 from lakegauge.gauging.scan.predicates import AS_WRITTEN
 from lakegauge.gauging.source import Answers, MonitoredSource, Needs, own_columns, read_answer
 from lakegauge.gauging.spill import count_repeats
-from lakegauge.metrics import Fold, Profile, ProfileFold, find_column
+from lakegauge.metrics import Fold, ProfileFold, find_column
 from lakegauge.metrics.categories import Groups
 from lakegauge.readers import Scan
 from lakegauge.readers.spill import Block
@@ -30,57 +31,38 @@ _SPILLING = (needs.RepeatedKeys, needs.Orphans, needs.FailingRows)
 
 class Measured(NamedTuple):
     schema: pa.Schema
-    profiles: dict[int, Profile]
-    """Under the number of each window."""
     answers: Answers
     notes: tuple[str, ...] = ()
     is_profiled_in_sql: bool = False
 
 
-def scan_with_profile(
-    source: MonitoredSource,
-    needs_of: Callable[[pa.Schema], Needs],
-    conditions: Sequence[Condition],
-    engine: EngineChoice,
-    columns: Sequence[str] | None = None,
+def scan_all(
+    source: MonitoredSource, needs_of: Callable[[pa.Schema], Needs], engine: EngineChoice
 ) -> Measured:
     """A file's columns are known only once it is open, so the needs are given as a function of them."""
 
     def read(scan: Scan, faults: Faults) -> Measured:
-        return _Measurer(source, scan, faults).measure(needs_of(scan.schema), engine, with_profile=True)
+        answers = _Measurer(source, scan, faults).answers(needs_of(scan.schema), engine)
+        return Measured(scan.schema, answers, scan.notes)
 
-    return _scanned(source, conditions, read, columns)
+    return with_conditions(source.numbered_rows(), source.conditions, read)
 
 
 def scan_for(source: MonitoredSource, wanted: Needs, engine: EngineChoice) -> Answers:
     """Only the columns that these needs take are read."""
 
-    def read(scan: Scan, faults: Faults) -> Measured:
-        return _Measurer(source, scan, faults).measure(wanted, engine, with_profile=False)
+    def read(scan: Scan, faults: Faults) -> Answers:
+        return _Measurer(source, scan, faults).answers(wanted, engine)
 
-    return _scanned(source, conditions_of(wanted), read, columns_for(wanted)).answers if wanted else {}
+    names = [name for need in wanted for name in (*(need.columns or ()), need.by)]
+    own = [name for name in names if name and not Condition.is_column(name)]
+    own += [source.time_column] if source.bounds else []
+    columns = None if any(need.columns is None for need in wanted) else own
+    return with_conditions(source.numbered_rows(), _conditions(wanted), read, columns) if wanted else {}
 
 
-def conditions_of(wanted: Needs) -> list[Condition]:
+def _conditions(wanted: Needs) -> list[Condition]:
     return list(dict.fromkeys(each for need in wanted for each in need.conditions))
-
-
-def columns_for(wanted: Needs, *more: str | None) -> list[str] | None:
-    """The source's own columns that answer these needs. None stands for all."""
-    if any(need.columns is None for need in wanted):
-        return None
-    names = [*(name for need in wanted for name in need.columns or ()), *more]
-    return [name for name in names if name and not Condition.is_column(name)]
-
-
-def _scanned(
-    source: MonitoredSource,
-    conditions: Sequence[Condition],
-    read: Callable[[Scan, Faults], Measured],
-    columns: Sequence[str] | None,
-) -> Measured:
-    columns = [*columns, source.time_column] if columns is not None and source.bounds else columns
-    return with_conditions(source.numbered_rows(), conditions, read, columns)
 
 
 class _Measurer:
@@ -89,19 +71,16 @@ class _Measurer:
         self._own = tuple(own_columns(scan.schema))
         self._parents: dict[Need[Any], ParentKeys] = {}
 
-    def measure(self, wanted: Needs, engine: EngineChoice, *, with_profile: bool) -> Measured:
-        scan = self._scan
-        profile = folds.OfColumns(self._own, ProfileFold.of(scan.schema, by=self._source.drift_by(self._own)))
+    def answers(self, wanted: Needs, engine: EngineChoice) -> Answers:
         sound = [need for need in wanted if self._faults.keys().isdisjoint(need.conditions)]
         fold_of = {need: self._fold(need) for need in sound}
-        failures = {each: folds.CountFailed(each.column) for each in conditions_of(sound)}
-        every: list[Fold] = [*[profile] * with_profile, *fold_of.values(), *failures.values()]
+        failures: dict[Condition, Fold] = {each: folds.CountFailed(each.column) for each in _conditions(sound)}
+        rules = (need.predicate for need in sound if isinstance(need, needs.BrokenRows))
+        scan = self._scan.with_cells([rule.column for rule in rules if isinstance(rule, AS_WRITTEN)])
         # A cluster's workers cannot write to this disk, so there the spills take a pass of their own.
         here = [] if is_local(scan, engine) else [fold_of[it] for it in sound if isinstance(it, _SPILLING)]
-        rules = (need.predicate for need in sound if isinstance(need, needs.BrokenRows))
-        scan = scan.with_cells([rule.column for rule in rules if isinstance(rule, AS_WRITTEN)])
-        states = self._states(scan, [fold for fold in every if fold not in here], engine)
-        states |= self._states(scan, here, "native")
+        anywhere = [fold for fold in (*fold_of.values(), *failures.values()) if fold not in here]
+        states = self._states(scan, anywhere, engine) | self._states(scan, here, "native")
 
         def answer(need: Need[Any], number: int) -> Any:
             for each in need.conditions:
@@ -109,9 +88,7 @@ class _Measurer:
                     return Unanswered(self._faults.get(each, FAILED_ON_A_ROW))
             return self._answer(need, states[fold_of[need]][number])
 
-        answers = {need: {number: answer(need, number) for number in self._source.numbers} for need in wanted}
-        profiles = {n: replace(it, snapshot=scan.snapshot) for n, it in states.get(profile, {}).items()}
-        return Measured(scan.schema, profiles, answers, scan.notes)
+        return {need: {number: answer(need, number) for number in self._source.numbers} for need in wanted}
 
     def _states(self, scan: Scan, some: list[Fold], engine: EngineChoice) -> dict[Fold, dict[int, Any]]:
         """Each fold's state in each window."""
@@ -130,6 +107,9 @@ class _Measurer:
     def _fold(self, need: Need[Any]) -> Fold:
         fold: Fold
         match need:
+            case needs.LoadProfile():
+                by = self._source.drift_by(self._own)
+                fold = folds.OfColumns(need.only or self._own, ProfileFold.of(self._scan.schema, by=by))
             case needs.RowCount():
                 fold = len
             case needs.OfColumn():
@@ -153,6 +133,8 @@ class _Measurer:
                 return replace(
                     state, states={raw: self._answer(need, it) for raw, it in state.states.items()}
                 )
+            case needs.LoadProfile(), _:
+                return replace(state, snapshot=self._scan.snapshot)
             case needs.OfColumn(), _:
                 return read_answer(need, self._source.withheld(state), self._scan.schema)
             case needs.RepeatedKeys(), _:

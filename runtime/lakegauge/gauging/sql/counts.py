@@ -14,7 +14,7 @@ _WIDEST = 300
 """Oracle takes 1,000 expressions in a select, and fewer if their states outgrow a block."""
 
 
-def count_rows(rows: Rows, conditions: Iterable[str], windows: int) -> dict[Group, dict[str, int]]:
+def count_rows(rows: Rows, conditions: Iterable[str]) -> dict[Group, dict[str, int]]:
     """How many rows of each group meet each condition, from as few scans as can hold them."""
     asked = [each for each in dict.fromkeys([EVERY_ROW, *conditions]) if each != NO_ROW]
     counts: dict[Group, dict[str, int]] = {}
@@ -22,7 +22,7 @@ def count_rows(rows: Rows, conditions: Iterable[str], windows: int) -> dict[Grou
         named = {f"lg_{n}": each for n, each in enumerate(asked[start : start + _WIDEST])}
         result = rows.aggregate(rows.query, [f"{_count(each)} AS {name}" for name, each in named.items()])
         if rows.by:  # one more than is allowed is enough to refuse them
-            result = result.first(windows * (SEGMENT_LIMIT + 1) + 1)
+            result = result.first((rows.windows or 1) * (SEGMENT_LIMIT + 1) + 1)
         for group, found in rows.results(result, dict.fromkeys(named, pa.int64())):
             known = counts.setdefault(group, dict.fromkeys([NO_ROW, *asked], 0))
             known |= {each: found[name][0].as_py() for name, each in named.items()}

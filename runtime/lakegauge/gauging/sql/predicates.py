@@ -1,15 +1,12 @@
 """A predicate as SQL that holds in just the rows where it holds in Arrow."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from lakegauge.checks.estimates import limit_position
-from lakegauge.checks.needs import Between, Condition, Matches, NoneOf, OneOf, Predicate
+from lakegauge.checks.needs import BrokenRows, Need, NullCount
+from lakegauge.checks.predicates import Between, Condition, Matches, NoneOf, OneOf, Predicate, Raw, as_text
 from lakegauge.checks.verdict import CannotTellError
-from lakegauge.gauging.scan.predicates import as_float, listed_raws, listed_texts
 from lakegauge.gauging.sql.patterns import in_posix
 from lakegauge.gauging.sql.rows import PAD, NotInSqlError, Rows, SourceColumn
 
@@ -33,7 +30,15 @@ class RuleWriter:
     rows: Rows
     binds: dict[str, object] = field(default_factory=dict)
 
-    def of(self, predicate: Predicate) -> SqlRule:
+    def of(self, need: Need[Any]) -> SqlRule:
+        if isinstance(need, NullCount):
+            column = self.rows.columns[need.column]
+            return SqlRule(EVERY_ROW, f"{column.value if column.is_comparable else column.name} IS NULL")
+        return (
+            self._of_predicate(need.predicate) if isinstance(need, BrokenRows) else SqlRule(EVERY_ROW, NO_ROW)
+        )
+
+    def _of_predicate(self, predicate: Predicate) -> SqlRule:
         if isinstance(predicate, Condition):
             flag = self.rows.flag(predicate)
             return SqlRule(f"{flag} IS NOT NULL", f"{flag} = 0")
@@ -57,46 +62,43 @@ class RuleWriter:
                 return f"NOT ({self._is_listed(predicate, column)})"
             case Matches() if column.type.kind == "string":
                 is_re2 = column.dialect.expressions.patterns == "re2"
-                pattern = rf"\A(?:{predicate.pattern})\z" if is_re2 else in_posix(predicate.pattern)
+                pattern = predicate.anchored if is_re2 else in_posix(predicate.pattern)
                 return contains(column, column.value, pattern)
         raise NotInSqlError
 
     def _between(self, predicate: Between, column: SourceColumn) -> str:
-        type, tests = column.type, []
-        for limit, inwards, sign in ((predicate.low, math.ceil, ">="), (predicate.high, math.floor, "<=")):
-            if limit is not None:
-                edge = type.raw(limit_position(limit, type.kind))
-                edge = edge if type.kind == "float" else Fraction(inwards(edge))
-                tests.append(f"{column.value} {sign} {self._constant(edge, column)}")
-        if tests and type.kind == "float":  # in SQL, NaN is the greatest number
+        type, limits = column.type, predicate.raw_limits(column.type, column.field.type)
+        signed = ((sign, raw) for sign, raw in zip((">=", "<="), limits, strict=True) if raw is not None)
+        tests = [f"{column.value} {sign} {self._constant(raw, column)}" for sign, raw in signed]
+        if type.kind == "float":  # in SQL, NaN is the greatest number
             tests.append(f"NOT ({column.is_nan})")
-        if tests and type.kind == "decimal" and column.dialect.expressions.decimals_hold_nan:
+        if type.kind == "decimal" and column.dialect.expressions.decimals_hold_nan:
             tests.append(f"{column.value} <> 'NaN'")
-        return " AND ".join(tests) or EVERY_ROW
+        return " AND ".join(tests)
 
     def _is_listed(self, predicate: OneOf | NoneOf, column: SourceColumn) -> str:
         if column.type.is_text:
-            texts = [self._bound(text + PAD * column.is_padded) for text in listed_texts(predicate.values)]
+            texts = [self._bound(as_text(each) + PAD * column.is_padded) for each in predicate.values]
             unpadded = f"RTRIM({column.value}, ' ')" + f" || '{PAD}'" * column.is_padded
             keys = [column.key, unpadded] if isinstance(predicate, NoneOf) else [column.key]
             return " OR ".join(_is_in(key, texts) for key in keys)
         try:
-            raws = listed_raws(predicate.values, column.type)
+            raws = OneOf(predicate.column, predicate.values).raw_values(column.type, column.field.type)
         except CannotTellError:
             if isinstance(predicate, NoneOf) and column.type.is_number:
                 return NO_ROW
             raise
         return _is_in(column.value, (self._constant(raw, column) for raw in raws))
 
-    def _constant(self, raw: Fraction, column: SourceColumn) -> str:
+    def _constant(self, raw: Raw, column: SourceColumn) -> str:
         type = column.type
         if type.kind == "float":
-            return f"CAST({as_float(raw, column.field.type):.17e} AS {column.dialect.expressions.double})"
+            return f"CAST({raw:.17e} AS {column.dialect.expressions.double})"
         if not type.is_temporal:
-            return str(type.json(int(raw))).upper()
+            return str(type.json(raw)).upper()
         if type.scale > 6:  # drivers bind no nanoseconds
             raise NotInSqlError
-        return self._bound(type.value(int(raw)))
+        return self._bound(type.value(raw))
 
     def _bound(self, value: object) -> str:
         name = f"lg_value_{len(self.binds)}"

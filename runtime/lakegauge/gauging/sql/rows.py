@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from lakegauge.checks.needs import Condition
+from lakegauge.checks.predicates import Condition
 from lakegauge.metrics import ColumnType, ProfileFold
 from lakegauge.metrics.categories import categories, grouped_rows, refuse_too_many_segments
 from lakegauge.warehouses import Dialect, Session, check_sql
@@ -105,7 +105,8 @@ class Rows:
     query: Query
     columns: Mapping[str, SourceColumn]
     run: Run
-    has_windows: bool = False
+    windows: int = 0
+    """How many values the column `WINDOW` can have, if the query has it."""
     by: SourceColumn | None = None
 
     def flagged(self, conditions: Iterable[Condition]) -> Self:
@@ -116,6 +117,9 @@ class Rows:
     def flag(self, condition: Condition) -> str:
         """The column that is 1 where it holds, 0 where it does not, and else null."""
         return self.query.dialect.quote(condition.column)
+
+    def meets(self, condition: Condition) -> str:
+        return f"{self.flag(condition)} = 1"
 
     def where(self, test: str) -> Self:
         return replace(self, query=check_sql.filtered(self.query, test))
@@ -130,7 +134,7 @@ class Rows:
     @property
     def labels(self) -> list[str]:
         """The columns that tell a row's group."""
-        return [WINDOW] * self.has_windows + [SEGMENT, f"{SEGMENT}_key"] * bool(self.by)
+        return [WINDOW] * bool(self.windows) + [SEGMENT, f"{SEGMENT}_key"] * bool(self.by)
 
     def select(self, source: Query, terms: Sequence[str], rest: str = "") -> Query:
         return source.select(", ".join([*self.labels, *terms]), rest)
@@ -141,12 +145,12 @@ class Rows:
 
     def results(self, result: Query, types: Mapping[str, pa.DataType]) -> Iterator[tuple[Group, pa.Table]]:
         """Run a query that has the labels and these columns, and give each group's part of the result."""
-        labels = {WINDOW: pa.int64()} if self.has_windows else {}
+        labels = {WINDOW: pa.int64()} if self.windows else {}
         labels |= {SEGMENT: self.by.arrow_type} if self.by else {}
         schema = pa.schema({**labels, **types})
         named = ", ".join(f"{name} AS {result.dialect.quote(name)}" for name in schema.names)
         found = self.run(result.select(named), schema)
-        windows = found[WINDOW].to_numpy() if self.has_windows else np.zeros(len(found), np.int64)
+        windows = found[WINDOW].to_numpy() if self.windows else np.zeros(len(found), np.int64)
         for window, part in grouped_rows(found, windows):
             if not self.by:
                 yield Group(window), part

@@ -1,4 +1,4 @@
-"""A figure is one number from every load, on a scale where its errors are alike at any level."""
+"""A series is one figure from every load, on a scale where its errors are alike at any level."""
 
 import math
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _LEAST_SHARE = 0.11
 
 
 @dataclass(frozen=True)
-class Figure:
+class Series:
     check: str
     """The finding's name, which several figures may share. A column gets one finding for each name."""
     label: str
@@ -47,21 +47,21 @@ class Figure:
 
 def share(
     check: str, label: str, counts: Floats, rows: Floats, side: Side = "both", detail: str | None = None
-) -> Figure:
+) -> Series:
     """On the arcsine scale, a share's standard error depends on the number of rows alone."""
     angles, chance = np.arcsin(np.sqrt(np.minimum(counts / rows, 1))), 0.5 / math.sqrt(rows[-1])
-    figure = Figure(check, f"the share of {label}", angles, _from_angle, wording.percent, _LEAST_SHARE)
+    figure = Series(check, f"the share of {label}", angles, _from_angle, wording.percent, _LEAST_SHARE)
     return replace(figure, chance=chance, side=side, detail=detail and f"the share of {detail}")
 
 
-def rate(check: str, label: str, counts: Floats, rows: Floats, side: Side = "high") -> Figure:
+def rate(check: str, label: str, counts: Floats, rows: Floats, side: Side = "high") -> Series:
     """The share of rows with a flaw. It comes in bursts, which the arcsine scale would make too much of."""
     shares = counts / rows
     known = np.sort(shares[shares >= 0][:FEWEST_LOADS])  # The oldest, which a lasting fault has not reached.
     usual = float(known[len(known) // 2]) if len(known) else 0
     angle = math.asin(math.sqrt(min(usual, 1 - usual)))
     least = _from_angle(angle + math.hypot(_LEAST_SHARE, 2 / math.sqrt(rows[-1]))) - _from_angle(angle)
-    return Figure(check, f"the share of {label}", shares, _as_share, wording.percent, least, side=side)
+    return Series(check, f"the share of {label}", shares, _as_share, wording.percent, least, side=side)
 
 
 def size(
@@ -75,14 +75,14 @@ def size(
     side: Side = "both",
     written: Callable[[float], str] = wording.number,
     is_value: bool = False,
-) -> Figure:
+) -> Series:
     """On a log scale, halving is as far as doubling. Sizes well below `slack` count as alike."""
 
     def natural(logarithm: float) -> float:
         return max(math.exp(min(logarithm, 700)) - slack, 0)
 
     logarithms, least = np.log(sizes + slack), math.log(factor)
-    return Figure(check, label, logarithms, natural, written, least, chance, side, is_value=is_value)
+    return Series(check, label, logarithms, natural, written, least, chance, side, is_value=is_value)
 
 
 def whole(count: float) -> str:

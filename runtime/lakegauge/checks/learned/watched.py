@@ -13,8 +13,8 @@ from lakegauge.checks.history import FEWEST_LOADS
 from lakegauge.checks.learned.categories import category_figures
 from lakegauge.checks.learned.numbers import number_figures, time_figures
 from lakegauge.checks.learned.readings import Readings
-from lakegauge.checks.learned.scales import Figure, rate, share, size, whole
-from lakegauge.checks.names import is_calendar, is_id
+from lakegauge.checks.learned.series import Series, rate, share, size, whole
+from lakegauge.checks.roles import is_calendar, is_id
 from lakegauge.metrics.shapes import TRAITS
 
 _OUTAGE = 0.18
@@ -23,7 +23,7 @@ _HABIT = 3
 """So many separate bursts of nulls, in loads that teach, are the column's habit and no longer outages."""
 
 
-def table_figures(rows: Floats, copies: Floats) -> Iterator[Figure]:
+def table_figures(rows: Floats, copies: Floats) -> Iterator[Series]:
     # The slack keeps a weekend's few rows from making the weekdays look erratic.
     slack = float(np.median(rows)) / 10
     # Rows arrive by chance, and fewer on some days, unless the past shows that the feed has a fixed size.
@@ -34,7 +34,7 @@ def table_figures(rows: Floats, copies: Floats) -> Iterator[Figure]:
     yield rate("duplicate_rows", "duplicate rows", copies, rows)
 
 
-def null_figure(column: Readings) -> Figure:
+def null_figure(column: Readings) -> Series:
     nulls = rate("null_share", "nulls", column["nulls"], column["rows"], "both")
     past = nulls.values[column.teaches]
     is_mostly_filled = (past < 0.1).mean() > 0.5
@@ -42,7 +42,7 @@ def null_figure(column: Readings) -> Figure:
     return replace(nulls, most=_OUTAGE) if is_mostly_filled and bursts < _HABIT else nulls
 
 
-def column_figures(column: Readings) -> Iterator[Figure]:
+def column_figures(column: Readings) -> Iterator[Series]:
     type, finite = column.now.type, column["finite"]
     yield null_figure(column)
     if type.kind == "float":
@@ -60,7 +60,7 @@ def column_figures(column: Readings) -> Iterator[Figure]:
         yield from _value_figures(column, is_key=is_key)
 
 
-def _value_figures(column: Readings, *, is_key: bool) -> Iterator[Figure]:
+def _value_figures(column: Readings, *, is_key: bool) -> Iterator[Series]:
     type, finite = column.now.type, column["finite"]
     is_label = _is_label(column)
     moves_on = is_label or _is_counter(column) or (is_key and is_id(column.name))
@@ -100,7 +100,7 @@ def _is_counter(column: Readings) -> bool:
     return column.now.type.kind == "integer" and bool((steps > 0).sum() >= 0.9 * len(steps) > 0)
 
 
-def _text_figures(column: Readings, *, is_label: bool, is_key: bool) -> Iterator[Figure]:
+def _text_figures(column: Readings, *, is_label: bool, is_key: bool) -> Iterator[Series]:
     for trait in TRAITS:
         words = trait.replace("_", " ").replace("non ascii", "non-ASCII")
         words = f"text {words}" if trait.startswith("with") else f"{words} text"
@@ -111,4 +111,4 @@ def _text_figures(column: Readings, *, is_label: bool, is_key: bool) -> Iterator
         gained_a_digit = is_key and lengths[-1] > usual
         least = max(0.08 * usual, 1.5 if gained_a_digit else 0.5)
         chance = (column.now.lengths.stddev or 0) / math.sqrt(column["finite"][-1])
-        yield Figure("text shape", "the mean length", lengths, float, wording.number, least, chance)
+        yield Series("text shape", "the mean length", lengths, float, wording.number, least, chance)
