@@ -15,6 +15,7 @@ from lakegauge.checks.causes import common_traits, moved_segments
 from lakegauge.checks.needs import Need, Scope
 from lakegauge.checks.predicates import Between, NoneOf, Predicate
 from lakegauge.checks.verdict import RowsAtFault
+from lakegauge.gauging.buckets import bucket_count, dealt
 from lakegauge.gauging.failing_rows import failing_tables, filtered, spilled_parts
 from lakegauge.gauging.samples import as_written, sample_of
 from lakegauge.gauging.saving import save_rows
@@ -22,7 +23,6 @@ from lakegauge.gauging.scan.conditions import Faults, with_conditions
 from lakegauge.gauging.scan.orphans import ParentKeys
 from lakegauge.gauging.scan.predicates import split_rows
 from lakegauge.gauging.source import MonitoredSource
-from lakegauge.gauging.spill import bucket_count, dealt
 from lakegauge.metrics import Profile, ProfileFold, find_column
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import segments, take_rows

@@ -8,9 +8,9 @@ import pyarrow as pa
 from lakegauge.checks.measurements import Unanswered
 from lakegauge.checks.needs import BrokenCount, FailingRows
 from lakegauge.checks.verdict import CannotTellError
+from lakegauge.gauging.buckets import bucket_count, dealt, spilled_reader
 from lakegauge.gauging.samples import sample_of
 from lakegauge.gauging.source import MonitoredSource, blaming_the_sql
-from lakegauge.gauging.spill import bucket_count, dealt, spilled_reader
 from lakegauge.metrics import ColumnType
 from lakegauge.metrics.cells import row_hashes
 from lakegauge.readers import QueryReader, Reader

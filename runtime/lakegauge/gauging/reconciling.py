@@ -10,9 +10,9 @@ from lakegauge.checks.measurements import Unanswered
 from lakegauge.checks.needs import Figures, Reconciled, Totals
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import SourceError, SpecError
+from lakegauge.gauging.buckets import spilled_reader
 from lakegauge.gauging.failing_rows import filtered
 from lakegauge.gauging.source import Edges, MonitoredSource, blaming_the_other, blaming_the_sql
-from lakegauge.gauging.spill import spilled_reader
 from lakegauge.gauging.sql.rows import SourceColumn, source_columns
 from lakegauge.metrics import find_column
 from lakegauge.readers import QueryReader, Reader

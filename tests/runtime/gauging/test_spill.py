@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 import lakegauge
+from lakegauge.gauging.buckets import count_repeats
 from lakegauge.gauging.scan.folds import SpillKeys
-from lakegauge.gauging.spill import count_repeats
 from lakegauge.readers.spill import Spill
 
 
@@ -27,7 +27,7 @@ def test_spilled_keys_have_no_file_name_to_outlive_the_process_and_are_not_in_cl
 
 
 def test_keys_too_many_for_memory_are_counted_bucket_by_bucket(monkeypatch):
-    monkeypatch.setattr("lakegauge.gauging.spill.BYTES_IN_MEMORY", 2**14)
+    monkeypatch.setattr("lakegauge.gauging.buckets.BYTES_IN_MEMORY", 2**14)
     ids = np.random.default_rng(0).integers(0, 30_000, 20_000)
     table = pa.table({"id": ids, "text": ids.astype(str)})
     with closing(Spill()) as spill:

@@ -131,7 +131,7 @@ def test_keys_are_compared_by_value_whatever_their_types(children, parents):
 
 
 def test_a_parent_that_does_not_fit_in_memory(monkeypatch, tmp_path):
-    monkeypatch.setattr("lakegauge.gauging.spill.BYTES_IN_MEMORY", 2**14)
+    monkeypatch.setattr("lakegauge.gauging.buckets.BYTES_IN_MEMORY", 2**14)
     random = np.random.default_rng(0)
     children, parents = random.integers(0, 30_000, (2, 20_000))
     pq.write_table(pa.table({"id": parents}), tmp_path / "parents.parquet")
@@ -171,7 +171,7 @@ def test_a_query_that_groups_a_file_gets_its_rows_part_by_part_where_that_is_the
         sizes.append(sum(map(len, tables())))
         return reader(schema, tables)
 
-    monkeypatch.setattr("lakegauge.gauging.spill.BYTES_IN_MEMORY", 2**14)
+    monkeypatch.setattr("lakegauge.gauging.buckets.BYTES_IN_MEMORY", 2**14)
     monkeypatch.setattr(local_sql, "local_reader", counting_reader)
     found = first(table, {"failing_rows": query, "sample": 2})
 

@@ -13,6 +13,7 @@ from lakegauge.checks.predicates import Condition
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.engines import EngineChoice, is_local, run_folds
 from lakegauge.engines.folding import Folded
+from lakegauge.gauging.buckets import count_repeats
 from lakegauge.gauging.failing_rows import count_failing, spilled_parts
 from lakegauge.gauging.samples import sample_of
 from lakegauge.gauging.scan import folds
@@ -20,7 +21,6 @@ from lakegauge.gauging.scan.conditions import FAILED_ON_A_ROW, Faults, with_cond
 from lakegauge.gauging.scan.orphans import ParentKeys
 from lakegauge.gauging.scan.predicates import AS_WRITTEN
 from lakegauge.gauging.source import Answers, MonitoredSource, Needs, own_columns, read_answer
-from lakegauge.gauging.spill import count_repeats
 from lakegauge.metrics import Fold, ProfileFold, find_column
 from lakegauge.metrics.categories import Groups
 from lakegauge.readers import Scan
@@ -74,7 +74,9 @@ class _Measurer:
     def answers(self, wanted: Needs, engine: EngineChoice) -> Answers:
         sound = [need for need in wanted if self._faults.keys().isdisjoint(need.conditions)]
         fold_of = {need: self._fold(need) for need in sound}
-        failures: dict[Condition, Fold] = {each: folds.CountFailed(each.column) for each in _conditions(sound)}
+        failures: dict[Condition, Fold] = {
+            each: folds.CountFailed(each.column) for each in _conditions(sound)
+        }
         rules = (need.predicate for need in sound if isinstance(need, needs.BrokenRows))
         scan = self._scan.with_cells([rule.column for rule in rules if isinstance(rule, AS_WRITTEN)])
         # A cluster's workers cannot write to this disk, so there the spills take a pass of their own.

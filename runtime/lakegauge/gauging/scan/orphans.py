@@ -10,8 +10,8 @@ import pyarrow as pa
 from lakegauge.checks.needs import Orphans
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import SourceError, SpecError
+from lakegauge.gauging.buckets import bucket_count, dealt
 from lakegauge.gauging.source import MonitoredSource, blaming_the_other
-from lakegauge.gauging.spill import bucket_count, dealt
 from lakegauge.metrics import ColumnType, find_column
 from lakegauge.metrics.arrays import Array
 from lakegauge.metrics.categories import take_rows

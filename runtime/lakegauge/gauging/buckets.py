@@ -1,4 +1,4 @@
-"""Work on all the keys or rows of a load in little memory, by way of a temporary file."""
+"""Work on spilled rows in little memory: in buckets by their keys, or as a stream for DuckDB."""
 
 import math
 from collections import defaultdict
