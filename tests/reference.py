@@ -56,7 +56,7 @@ CHECK_EXAMPLES = {
     "reconcile": "{reconcile: {dataset: raw_orders, compare: [rows, {sum: amount}]}}",
     "drift": "{column: amount, drift: {psi: 0.2}}",
 }
-INTERNAL = {"associations", "by_key", "culprits", "request", "row_marks", "row_sample"}
+INTERNAL = {"associations", "by_key", "rows_at_fault", "request", "row_marks", "row_sample"}
 PYTHON_NAMES = [
     *(
         f"lakegauge.{name}"
