@@ -20,8 +20,8 @@ from lakegauge.jobs import decisions
 from lakegauge.jobs.feeds import CacheJob, LakeJob
 from lakegauge.jobs.history import DatasetHistory, PastVerdict, StoredReport
 from lakegauge.jobs.loop import Detach, Loop, Progress, Services, wall_clock
-from lakegauge.jobs.outcomes import Outcomes, run_many, run_one
 from lakegauge.jobs.overview import project_status
+from lakegauge.jobs.run_results import RunResults, run_many, run_one
 from lakegauge.jobs.worker import run_now
 from lakegauge.spec.base import parse_duration
 from lakegauge.status.history import LONGEST_HISTORY, Decision, DecisionKind
@@ -73,7 +73,7 @@ class Project:
 
     def run_all(
         self, *datasets: str, done: Callable[[str, int], object] = lambda name, total: None
-    ) -> Outcomes:
+    ) -> RunResults:
         """Run these datasets, or all that have a monitor, upstream first. An error in one stops no other.
 
         `done` is told each dataset that has ended, and how many there are in all.

@@ -23,7 +23,7 @@ from lakegauge.cli.tables import print_table
 from lakegauge.errors import LakegaugeError, SpecError
 
 if TYPE_CHECKING:
-    from lakegauge.jobs.outcomes import Outcomes
+    from lakegauge.jobs.run_results import RunResults
     from lakegauge.project import Project
 
 commands = typer.Typer()
@@ -99,7 +99,7 @@ def _backfill(project: Project, name: str, first: date, last: date | None, as_js
     return EXIT_CODES[worst(each.status for each in verdicts)]
 
 
-def _print_one(outcomes: Outcomes, as_json: bool) -> None:
+def _print_one(outcomes: RunResults, as_json: bool) -> None:
     from rich.console import Console
 
     from lakegauge.reports import terminal
@@ -113,7 +113,7 @@ def _print_one(outcomes: Outcomes, as_json: bool) -> None:
     return print(f"Report: {outcomes.reports[name]}") if name in outcomes.reports else None
 
 
-def _print_all(outcomes: Outcomes, as_json: bool) -> None:
+def _print_all(outcomes: RunResults, as_json: bool) -> None:
     from lakegauge.checks.verdict import severity
     from lakegauge.checks.wording import counted
 

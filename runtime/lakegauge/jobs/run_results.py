@@ -15,7 +15,7 @@ from lakegauge.log import describe_error
 from lakegauge.status.current import own_status, why_late
 
 
-class Outcomes(dict[str, Verdict | LakegaugeError]):
+class RunResults(dict[str, Verdict | LakegaugeError]):
     """Each dataset's verdict, or the error that kept it from having one, in the order in which they ran."""
 
     def __init__(self) -> None:
@@ -73,10 +73,10 @@ def run_one(loop: Loop, name: str) -> Verdict:
     return replace(verdict, results=(late, *verdict.results))
 
 
-def run_many(loop: Loop, names: Collection[str], done: Callable[[str, int], object]) -> Outcomes:
+def run_many(loop: Loop, names: Collection[str], done: Callable[[str, int], object]) -> RunResults:
     if not (records := {name: loop.records.dataset(name) for name in names}):
         raise SpecError("No dataset has a monitor, so there is nothing to run.")
-    outcomes = Outcomes()
+    outcomes = RunResults()
     # Opening a DuckDB file costs as much as judging a small table in it.
     with loop.warehouses.reusing_sessions(files_too=True):
         for name in (name for name in loop.spec.lineage.upstream_first if name in records):
