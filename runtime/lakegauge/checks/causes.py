@@ -28,9 +28,8 @@ def common_traits(faulty: Profile, load: Profile, ignored: Collection[str] = ())
             if share >= max(0.5, usual + _LEAST_LIFT) and usual:
                 who = f"all {hits:,}" if share == 1 else f"{hits:,} of {faulty.rows:,}"
                 text = f"{who} have {name} {trait}, which is {wording.percent(usual)} of the load"
-                traits.append(
-                    (_surprise(share, usual) * (faulty.rows - fitted) - fitted * math.log(hits), text)
-                )
+                evidence = _surprise(share, usual) * (faulty.rows - fitted) - fitted * math.log(hits)
+                traits.append((evidence, text))
         found += sorted(traits)[-1:]
     sure = [each for each in found if each[0] > math.log(tried / _FALSE_CAUSES)]
     return [text for _, text in sorted(sure, reverse=True)[:_MOST_CAUSES]]
@@ -75,15 +74,7 @@ def moved_segments(now: Profile, then: Profile, ignored: Collection[str] = ()) -
             noise = math.sqrt(pooled * (1 - pooled) * (1 / now.rows + 1 / then.rows))
             is_real = abs(rows / now.rows - was / then.rows) > _STANDARD_ERRORS * noise
             if is_real and max(0.5, usual + _LEAST_LIFT) <= min(part, 1) and part <= 1.5:
-                spellings = (it for it in (column.spell(key), earlier.spell(key)) if it is not None)
-                value = next((it for it in spellings if not isinstance(it, Hidden)), None)
-                segment = (
-                    "null"
-                    if key is None
-                    else "a value that is gone"
-                    if value is None
-                    else wording.shown(value)
-                )
+                segment = _spelled(key, column, earlier)
                 others = f"all others from {then.rows - was:,} to {now.rows - rows:,}"
                 text = f"{name} = {segment} went from {was:,} to {rows:,} rows, and {others}"
                 found.append((abs(1 - part), text))
@@ -92,3 +83,10 @@ def moved_segments(now: Profile, then: Profile, ignored: Collection[str] = ()) -
 
 def _counts(column: Column) -> dict[Hashable, int]:
     return {None: column.nulls, **column.counts_by_key()}
+
+
+def _spelled(key: Hashable, *columns: Column) -> str:
+    if key is None:
+        return "null"
+    known = (it for column in columns if (it := column.spell(key)) is not None and not isinstance(it, Hidden))
+    return next(map(wording.shown, known), "a value that is gone")

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -161,11 +161,12 @@ def _diffuse_distance(counts: Floats, alpha: float) -> float:
     return min(math.sqrt((statistic - degrees) * rows.sum() / rows.prod() / 8), math.sqrt(math.log(2)))
 
 
-def null_shift(now: Column, then: Column, alpha: float) -> Shift:
-    nulls, totals = np.array([now.nulls, then.nulls], float), np.array([now.rows, then.rows], float)
-    share, was = (nulls / totals).tolist()
+def share_shift(label: str, counts: Sequence[int], totals: Sequence[int], alpha: float) -> Shift:
+    """Of nulls, say. `counts` and `totals` have the load's number, and then the baseline's."""
+    share, was = counts[0] / totals[0], counts[1] / totals[1]
+    has_drifted = _share_changed(np.array(counts, float), np.array(totals, float), alpha)
     seen = f"went from {wording.percent(was)} to {wording.percent(share)}"
-    return Shift(_share_changed(nulls, totals, alpha), share, seen, f"the share of nulls {seen}")
+    return Shift(has_drifted, share, seen, f"the share of {label} {seen}")
 
 
 def _share_changed(counts: Floats, totals: Floats, alpha: float) -> bool:

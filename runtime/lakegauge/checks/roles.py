@@ -33,9 +33,8 @@ def is_id(name: str) -> bool:
 
 def is_key_part(name: str, column: Column) -> bool:
     named = is_id(name) or _NUMBER.search(name) or is_calendar(name, column)
-    return column.type.kind in ("string", "date", "timestamp") or bool(
-        named and column.type.kind == "integer"
-    )
+    kind = column.type.kind
+    return kind in ("string", "date", "timestamp") or bool(named and kind == "integer")
 
 
 def looks_personal(name: str, column: Column) -> bool:

@@ -52,25 +52,22 @@ def suggest_checks(
 ) -> list[Suggestion]:
     """The most useful kinds first, and few enough to read. With `days`, they are for one day's rows."""
     rows = days.rows if days else profile.rows
-    fewest, reason = (
-        max(1, _round_down(rows / (10 if days else 4))),
-        "an average day" if days else "this load",
-    )
-    found = [Suggestion({"rows": {"min": fewest}}, f"{reason} has {rows:,}")]
+    fewest = max(1, _round_down(rows / (10 if days else 4)))
+    found = [
+        Suggestion({"rows": {"min": fewest}}, f"{'an average day' if days else 'this load'} has {rows:,}")
+    ]
     if key:
         scope = {"scope": "table"} if days and days.column not in key else {}
         found.append(Suggestion({"unique": list(key), **scope}, "it looks like a key, and never repeats"))
-    required = dict.fromkeys(key, "it is part of the key") | (
-        {days.column: "it decides a row's window"} if days else {}
-    )
+    required = dict.fromkeys(key, "it is part of the key")
+    required |= {days.column: "it decides a row's window"} if days else {}
     required = {name: why for name, why in required.items() if not profile.columns[name].nulls}
     found += [Suggestion({"column": name, "nulls": {"max": 0}}, why) for name, why in required.items()]
     found += _freshness(profile, days, now) if now else ()
     columns = {name: column for name, column in profile.columns.items() if column.count}
     found += [each for name, column in columns.items() for each in _listed_values(name, column)]
-    found += [
-        each for name in columns if name not in required for each in _completeness(name, columns[name], rows)
-    ]
+    optional = (name for name in columns if name not in required)
+    found += [each for name in optional for each in _completeness(name, columns[name], rows)]
     found += [each for name, column in columns.items() for each in _sign(name, column)]
     return found[:MOST_CHECKS]
 
@@ -97,9 +94,8 @@ def possible_keys(profile: Profile) -> list[tuple[str, ...]]:
     parts = sorted(sizes, key=lambda name: not is_id(name))[:_MOST_KEY_PARTS]
     # Its parts must have enough values for all the rows, and so few that chance alone would repeat some.
     keys = (key for size in (2, 3) for key in combinations(parts, size))
-    likely = (
-        key for key in keys if rows <= math.prod(map(sizes.__getitem__, key)) <= rows**2 / 2 / _CHANCE_REPEATS
-    )
+    most = rows**2 / 2 / _CHANCE_REPEATS
+    likely = (key for key in keys if rows <= math.prod(sizes[name] for name in key) <= most)
     return list(islice(likely, _MOST_KEYS_TRIED))
 
 
@@ -108,9 +104,8 @@ def daily_growth(profile: Profile) -> Days | None:
     for name, column in _event_times(profile):
         points, rows = column.distribution()
         shares = np.cumsum(rows) / rows.sum()  # the ends may be placeholders, such as 1900
-        days = np.unique(points[(shares > 0.01) & (shares - rows / rows.sum() < 0.99)] // _DAY).astype(
-            np.int64
-        )
+        inner = points[(shares > 0.01) & (shares - rows / rows.sum() < 0.99)]
+        days = np.unique(inner // _DAY).astype(np.int64)
         if len(days) >= 7 and column.count / len(days) >= _ENOUGH_ROWS:
             dates = days.astype("datetime64[D]")
             has_weekends = not np.is_busday(dates).all()
@@ -133,18 +128,14 @@ def _freshness(profile: Profile, days: Days | None, now: datetime) -> Iterator[S
         age = float(position(now) - position(column.max)) / _DAY
         if -1 <= age <= 7:
             limit = max(math.ceil(2 * age), 2) + (0 if days and days.has_weekends else 2)
-            yield Suggestion(
-                {"column": name, "fresh_within": f"{limit}d"}, f"the newest is {wording.shown(column.max)}"
-            )
+            check = {"column": name, "fresh_within": f"{limit}d"}
+            yield Suggestion(check, f"the newest is {wording.shown(column.max)}")
 
 
 def _listed_values(name: str, column: Column) -> Iterator[Suggestion]:
     """A load with a rare value suggests that there are rarer ones, which it happens to lack."""
-    if (
-        column.type.kind != "string"
-        or not 2 <= (column.distinct or 0) <= _MOST_LISTED
-        or is_calendar(name, column)
-    ):
+    has_few = column.type.kind == "string" and 2 <= (column.distinct or 0) <= _MOST_LISTED
+    if not has_few or is_calendar(name, column):
         return
     counts = column.value_counts()
     values = sorted(value for value in counts if isinstance(value, str) and not re.search(r"\d{4}", value))
@@ -162,12 +153,8 @@ def _completeness(name: str, column: Column, rows: int) -> Iterator[Suggestion]:
 
 def _sign(name: str, column: Column) -> Iterator[Suggestion]:
     """Values that merely happen to be above zero, as winter temperatures may, are left alone."""
-    if (
-        not column.moments
-        or not column.finite == column.count >= _ENOUGH_ROWS
-        or is_id(name)
-        or is_calendar(name, column)
-    ):
+    has_enough = column.finite == column.count >= _ENOUGH_ROWS
+    if not (column.moments and has_enough) or is_id(name) or is_calendar(name, column):
         return
     piled_on_zero = (column.moments.skewness or 0) > 1
     far_above_zero = (column.mean or 0) > 10 * (column.stddev or 0)
@@ -177,5 +164,5 @@ def _sign(name: str, column: Column) -> Iterator[Suggestion]:
 
 
 def _round_down(number: float) -> int:
-    unit: int = 10 ** max(int(math.log10(max(number, 1))), 0)
+    unit: int = 10 ** int(math.log10(max(number, 1)))
     return int(number // unit) * unit

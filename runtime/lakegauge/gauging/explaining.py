@@ -36,7 +36,7 @@ from lakegauge.warehouses.query import UNDATED
 SAMPLE_ROWS = 5
 _OF_VOLUME = ("rows", "rows change", "reconcile (rows)", "categories", "time covered")
 _OF_NULLS = ("nulls", "null_share", "null_share drift")
-_OF_VALUES = ("range", "scale", "distribution", "new values", "min", "max", "mean", "sum")
+_OF_VALUES = ("range", "scale", "distribution", "new values", "drift", "min", "max", "mean", "sum")
 
 Pairs = Iterator[tuple[pa.Table, pa.Table]]
 """Rows at fault, and the rows to show for them. These differ for repeats, which are shown with the first."""
@@ -84,22 +84,25 @@ class Explainer:
             return Explained(finding)
         if finding.check in _OF_VOLUME:
             then = None if finding.segment else self._last_good
-            return Explained(
-                finding, causes=tuple(moved_segments(self.load, then, sensitive) if then else ())
-            )
-        at_fault = finding.rows_at_fault or RowsAtFault(
-            needs.RowCount(), is_sensitive=finding.column in sensitive
-        )
+            causes = moved_segments(self.load, then, sensitive) if then else []
+            return Explained(finding, causes=tuple(causes))
+        of_the_window = RowsAtFault(needs.RowCount(), is_sensitive=finding.column in sensitive)
+        at_fault = finding.rows_at_fault or of_the_window
         need, which = self._need_for(finding, at_fault.need)
         if need is None:
             return Explained(finding)
+        return replace(self._with_rows(finding, replace(at_fault, need=need)), which=which)
 
-        spill, shown = self.source.spill, self.source.shown(list(self.load.columns))
+    def save(self, path: Path) -> None:
+        """Write all the rows behind the findings that it has explained."""
+        save_rows(path, self._found, self.source.spill)
+
+    def _with_rows(self, finding: Finding, at_fault: RowsAtFault) -> Explained:
+        need, spill, shown = at_fault.need, self.source.spill, self.source.shown(list(self.load.columns))
         parts = [self._examined(part, need, at_fault.segment) for part in self._parts_within(need.scope)]
-        sql = getattr(getattr(need, "predicate", need), "sql", None)
-        about = [
-            name for name in (finding.column, need.by, *(need.columns or ()), *mentioned(sql, shown)) if name
-        ]
+        in_sql = mentioned(getattr(getattr(need, "predicate", need), "sql", None), shown)
+        # The check's own columns are shown first, and are no cause.
+        about = [name for name in (finding.column, need.by, *(need.columns or ()), *in_sql) if name]
         total: Profile | None = None
         sample: tuple[dict[str, str | None], ...] = ()
         for faulty, rows in (pair for part in parts for pair in self._faulty(need, part) if len(pair[0])):
@@ -115,19 +118,13 @@ class Explainer:
         blocks = [block for part in parts for block in part.blocks]
         everything = (ProfileFold()(spill.read(block).select(shown)) for block in blocks)
         causes = common_traits(total, reduce(add, everything), about) if blocks else []
-        return Explained(finding, total.rows, which, tuple(causes), sample)
-
-    def save(self, path: Path) -> None:
-        """Write all the rows behind the findings that it has explained."""
-        save_rows(path, self._found, self.source.spill)
+        return Explained(finding, total.rows, causes=tuple(causes), sample=sample)
 
     def _need_for(self, finding: Finding, need: Need[Any]) -> tuple[Need[Any] | None, str]:
         """Learned limits and bounds on figures name no rows, so this picks the rows that moved them."""
         if isinstance(need, needs.BrokenRows | needs.Orphans | needs.FailingRows | needs.RepeatedKeys):
             return need, "at fault"
-        if (
-            need.scope is Scope.TABLE
-        ):  # the last good load is one window, and says nothing of the others' values
+        if need.scope is Scope.TABLE:  # The last good load says nothing of the other windows' values.
             return None, "at fault"
         picked: Need[Any] | None = None
         column, which = finding.column, "at fault"
@@ -189,10 +186,8 @@ class Explainer:
         spill, chosen = self.source.spill, []
         for rows in map(spill.read, part.blocks):
             rows = take_rows(rows, split_rows(need.where, rows)[0]) if need.where else rows
-            pieces = (
-                [piece for raw, piece in segments(rows, need.by) if raw == segment] if need.by else [rows]
-            )
-            chosen += [spill.write(piece) for piece in pieces if len(piece)]
+            pieces = dict(segments(rows, need.by)) if need.by else {segment: rows}
+            chosen += [spill.write(pieces[segment])] if len(pieces.get(segment, ())) else []
         return replace(part, blocks=chosen)
 
     def _faulty(self, need: Need[Any], part: _Part) -> Pairs:
@@ -204,9 +199,7 @@ class Explainer:
             case needs.BrokenRows():
                 found = (take_rows(rows, split_rows(need.predicate, rows)[1]) for rows in tables)
             case needs.NullCount():
-                found = (
-                    take_rows(rows, np.flatnonzero(plain(rows[need.column]).is_null())) for rows in tables
-                )
+                found = (_with_null(rows, need.column) for rows in tables)
             case needs.Orphans():
                 found = ParentKeys(source, need, part.schema).orphans(part.blocks) if part.blocks else ()
             case needs.FailingRows() if isinstance(part.reader, QueryReader):
@@ -232,3 +225,7 @@ class Explainer:
     @cached_property
     def _last_good(self) -> Profile | None:
         return self.last_good()
+
+
+def _with_null(rows: pa.Table, column: str) -> pa.Table:
+    return take_rows(rows, np.flatnonzero(plain(rows[column]).is_null()))

@@ -1,7 +1,6 @@
 """Run a user's `failing_rows` query: in its warehouse, or on a file's spilled rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import pyarrow as pa
 
@@ -15,10 +14,8 @@ from lakegauge.metrics import ColumnType
 from lakegauge.metrics.cells import row_hashes
 from lakegauge.readers import QueryReader, Reader
 from lakegauge.readers.spill import Block, Spill
-from lakegauge.spec.sql import mentioned, parse, unchanged_columns
+from lakegauge.spec.sql import grouping_columns, mentioned, unchanged_columns
 from lakegauge.warehouses import check_sql
-
-_PLAIN_CLAUSES = ("expressions", "from_", "where", "group", "having", "qualify", "order")
 
 
 def filtered(rows: Reader, condition: str | None) -> QueryReader:
@@ -30,11 +27,10 @@ def spilled_parts(
     need: FailingRows, schema: pa.Schema, spill: Spill, blocks: Sequence[Block]
 ) -> Iterator[QueryReader]:
     """The rows in parts that fit in memory, if the query compares only rows that share a key. Else in one."""
-    grouping = _shared_columns(need.sql) if bucket_count(blocks) > 1 else set()
+    grouping = grouping_columns(need.sql) if bucket_count(blocks) > 1 else set()
     # DuckDB takes some nested values for equal that Arrow tells apart, such as 30 days and a month.
-    key = [
-        it.name for it in schema if it.name.casefold() in grouping and ColumnType.of(it.type).kind != "nested"
-    ]
+    plain = (field.name for field in schema if ColumnType.of(field.type).kind != "nested")
+    key = [name for name in plain if name.casefold() in grouping]
     has_twins = len({name.casefold() for name in schema.names}) < len(schema)
     count = bucket_count(blocks) if key and not has_twins else 1
     buckets = dealt(spill, blocks, count, lambda rows: row_hashes(rows.select(key)))
@@ -49,12 +45,10 @@ def count_failing(
         with blaming_the_sql():
             for rows in parts:
                 result = _result(need, rows)
-                broken = result.count()
-                shown = _showable(source, need, rows) if broken and len(found.sample) < need.sample else []
-                first = result.select(shown).derived(lambda query: query.first(need.sample))
-                found += BrokenCount(
-                    rows.count(), broken, sample_of(first.table(), need.sample) if shown else ()
-                )
+                found += BrokenCount(rows.count(), broken := result.count())
+                if broken and len(found.sample) < need.sample and (shown := _showable(source, need, rows)):
+                    first = result.select(shown).derived(lambda query: query.first(need.sample))
+                    found += BrokenCount(sample=sample_of(first.table(), need.sample))
     except CannotTellError as reason:
         return Unanswered(str(reason))
     return found
@@ -66,36 +60,6 @@ def failing_tables(source: MonitoredSource, need: FailingRows, rows: QueryReader
     chosen = result.select(shown) if shown else result.derived(lambda query: query.select("1 AS n"))
     with chosen.open() as scan:
         yield from (pa.table(batch).select(shown) for batch in scan.batches())
-
-
-def _shared_columns(sql: str) -> set[str]:
-    """The columns in which all rows agree that a query compares: by GROUP BY, or else by PARTITION BY."""
-    from sqlglot import exp
-
-    query = parse(sql, is_query=True)
-    source = query.args.get("from_")
-    if not (source and _has_only(query, *_PLAIN_CLAUSES) and _has_only(source.this, "this", "alias")):
-        return set()
-    if len([*query.find_all(exp.Query, exp.Table)]) != 2 or any(
-        it.columns for it in query.find_all(exp.TableAlias)
-    ):
-        return set()
-    keys = [window.args.get("partition_by") or [] for window in query.find_all(exp.Window)]
-    if group := query.args.get("group"):
-        if not _has_only(group, "expressions", "all"):
-            return set()
-        places = dict(enumerate(query.expressions, start=1))
-        terms = query.expressions if group.args.get("all") else group.expressions
-        keys.append([places.get(it.to_py(), it) if it.is_int else it for it in terms])
-    renamed = {it.alias.casefold() for it in query.find_all(exp.Alias)}
-    names = [
-        {it.name.casefold() for it in key if isinstance(it, exp.Column) and not it.table} for key in keys
-    ]
-    return set.intersection(*names) - renamed if names else set()
-
-
-def _has_only(node: Any, *clauses: str) -> bool:
-    return all(name in clauses for name, clause in node.args.items() if clause)
 
 
 def _result(need: FailingRows, rows: QueryReader) -> QueryReader:

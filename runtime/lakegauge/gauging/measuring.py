@@ -12,22 +12,13 @@ import pyarrow as pa
 
 from lakegauge.checks.declared import parse_checks, refuse_unknown_columns
 from lakegauge.checks.measurements import Measurements
-from lakegauge.checks.needs import (
-    ColumnProfile,
-    FailingRows,
-    Figure,
-    LoadProfile,
-    Need,
-    RowCount,
-    Scope,
-    Totals,
-)
+from lakegauge.checks.needs import FailingRows, LoadProfile, Need, RowCount, Scope, Totals
 from lakegauge.engines import EngineChoice
 from lakegauge.gauging.failing_rows import count_failing, filtered
 from lakegauge.gauging.reconciling import reconciled
 from lakegauge.gauging.scan.measurer import Measured, scan_all, scan_for
 from lakegauge.gauging.source import Answers, Edges, MonitoredSource, Needs, own_columns, read_answer
-from lakegauge.gauging.sql.measurer import sql_measurer
+from lakegauge.gauging.sql.measurer import COUNTED, sql_measurer
 from lakegauge.metrics import Profile
 from lakegauge.readers import Lookup, QueryReader, Reader, files_only
 from lakegauge.readers.columns import Spans
@@ -93,9 +84,8 @@ def measure_windows(
 
 def profile_in_sql(reader: QueryReader, sensitive: Sequence[str], by: str | None) -> Profile:
     checks = [{"drift": {}, "by": by}] if by else []  # Segments are what a drift check with `by` keeps.
-    with MonitoredSource(
-        Monitor.model_validate({"sensitive": sensitive, "checks": checks}), reader
-    ) as source:
+    monitor = Monitor.model_validate({"sensitive": sensitive, "checks": checks})
+    with MonitoredSource(monitor, reader) as source:
         return _measure(source, lambda schema: [], "warehouse")[0].profile
 
 
@@ -121,7 +111,7 @@ def has_own_query(source: MonitoredSource, need: Need[Any]) -> bool:
 
 def asked_in_sql(source: MonitoredSource, needs: Needs) -> Needs:
     """Counts share one cheap statement. Any other figure that the profile has is read from that."""
-    profiled = [need for need in needs if need.is_in_profile and isinstance(need, Figure | ColumnProfile)]
+    profiled = [need for need in needs if need.is_in_profile and not isinstance(need, COUNTED)]
     return [RowCount(), *(need for need in needs if need not in profiled and not has_own_query(source, need))]
 
 

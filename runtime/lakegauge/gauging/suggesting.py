@@ -37,9 +37,8 @@ def suggest(
     key = next((key for key, result in zip(keys, results, strict=False) if result.status == "passed"), key)
     days = daily_growth(whole)
     heading = {"window": days.window if days else None, "sensitive": hidden}
-    return {name: it for name, it in heading.items() if it}, suggest_checks(
-        whole, key, days, datetime.now(UTC)
-    )
+    suggestions = suggest_checks(whole, key, days, datetime.now(UTC))
+    return {name: it for name, it in heading.items() if it}, suggestions
 
 
 def monitor_text(heading: Mapping[str, Any], suggestions: list[Suggestion]) -> str:

@@ -125,11 +125,8 @@ class ColumnType:
                 return _moment(int(raw) * 86_400_000_000).date()
             case "timestamp" | "time":
                 moment = _moment(int(raw) // 10 ** (self.scale - 6))
-                return (
-                    moment.time()
-                    if self.kind == "time"
-                    else moment.replace(tzinfo=UTC if self.zoned else None)
-                )
+                zone = UTC if self.zoned else None
+                return moment.time() if self.kind == "time" else moment.replace(tzinfo=zone)
         return int(raw)
 
     def json(self, raw: Any) -> Any:

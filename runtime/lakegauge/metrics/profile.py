@@ -207,9 +207,8 @@ class Profile(ShownInNotebooks):
 
     def _extras(self) -> str:
         pairs = [f"the {pair.measure} of {pair.left!r} and {pair.right!r}" for pair in self.pairs]
-        return (
-            ", ".join([*([f"segments by {self.by!r}"] if self.by else []), *pairs]) or "no segments or pairs"
-        )
+        segments = [f"segments by {self.by!r}"] if self.by else []
+        return ", ".join(segments + pairs) or "no segments or pairs"
 
     def _redacted(self, whole: Mapping[str, Column], keep_sums: bool) -> "Profile":
         columns = {

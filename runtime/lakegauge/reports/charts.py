@@ -52,9 +52,7 @@ def histogram(column: Column, baseline: Column | None = None, bins: int = 30) ->
     if column.min is None:
         return None
     samples = [each.distribution() for each in _with_comparable(column, baseline)]
-    ends = np.array([distances.quantiles(sample, [_TAIL, 1 - _TAIL]) for sample in samples]).clip(
-        -1e300, 1e300
-    )
+    ends = np.clip([distances.quantiles(sample, [_TAIL, 1 - _TAIL]) for sample in samples], -1e300, 1e300)
     low, high = float(ends.min()), float(ends.max())
     unit = {"integer": 1, "date": 86_400}.get(column.type.kind, 0)
     # Bins of whole numbers must each hold equally many, or the bars form a comb.
@@ -108,11 +106,9 @@ def timeline(trend: Trend) -> Timeline:
 
 
 def _with_comparable(column: Column, baseline: Column | None) -> list[Column]:
-    return (
-        [column, baseline]
-        if baseline and baseline.values and column.type.is_like(baseline.type)
-        else [column]
-    )
+    if baseline and baseline.values and column.type.is_like(baseline.type):
+        return [column, baseline]
+    return [column]
 
 
 def _value_label(spellings: list[object]) -> str:

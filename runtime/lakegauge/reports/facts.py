@@ -17,9 +17,8 @@ def tally(verdict: Verdict) -> str:
 def size(profile: Profile) -> str:
     parts = [wording.counted(profile.rows, "row"), wording.counted(len(profile.columns), "column")]
     if (duplicates := profile.duplicates).rows:
-        parts.append(
-            ("" if duplicates.exact else "about ") + wording.counted(duplicates.rows, "duplicate row")
-        )
+        about = "" if duplicates.exact else "about "
+        parts.append(about + wording.counted(duplicates.rows, "duplicate row"))
     return ", ".join(parts)
 
 
@@ -38,12 +37,9 @@ def column_facts(column: Column) -> dict[str, str]:
         if value is not None:
             facts[label] = rounded + wording.number(value)
     if column.lengths:
-        facts["length"] = wording.between(
-            wording.shown(column.lengths.min), wording.shown(column.lengths.max)
-        )
-    return facts | {
-        label: f"{n:,}" for label, n in {"NaN": column.nans, "infinite": column.infinities}.items() if n
-    }
+        facts["length"] = wording.between(*map(wording.shown, (column.lengths.min, column.lengths.max)))
+    odd = {"NaN": column.nans, "infinite": column.infinities}
+    return facts | {label: f"{count:,}" for label, count in odd.items() if count}
 
 
 def redaction_note(total: Profile) -> str:
@@ -58,14 +54,10 @@ def redaction_note(total: Profile) -> str:
 
 
 def pair_facts(profile: Profile) -> list[tuple[str, str, str]]:
-    return [
-        (
-            f"{pair.left} and {pair.right}",
-            pair.measure,
-            "undefined" if it.value is None else f"{it.value:.3f}",
-        )
-        for pair, it in profile.pairs.items()
-    ]
+    values = {
+        pair: "undefined" if it.value is None else f"{it.value:.3f}" for pair, it in profile.pairs.items()
+    }
+    return [(f"{pair.left} and {pair.right}", pair.measure, value) for pair, value in values.items()]
 
 
 def segment_facts(profile: Profile) -> list[tuple[str, str, str]]:

@@ -42,7 +42,50 @@ def only_filters(sql: str) -> bool:
     """Whether a query picks rows one by one, and compares none with another."""
     from sqlglot import exp
 
-    return not parse(sql, is_query=True).find(exp.AggFunc, exp.Window, exp.Group, exp.Join, exp.Subquery)
+    query = parse(sql, is_query=True)
+    of_many = (
+        exp.AggFunc,
+        exp.Window,
+        exp.Group,
+        exp.Having,
+        exp.Join,
+        exp.Subquery,
+        exp.Except,
+        exp.Intersect,
+    )
+    sources = (table for table in query.find_all(exp.Table) if table.name == STAND_IN)
+    return not query.find(*of_many) and not any(table.find_ancestor(exp.Exists) for table in sources)
+
+
+def grouping_columns(sql: str) -> set[str]:
+    """The columns, in lower case, in which any two rows agree that a query compares with each other.
+
+    Only a single SELECT with GROUP BY or PARTITION BY is known to have any.
+    """
+    from sqlglot import exp
+
+    def has_only(node: exp.Expr | None, *clauses: str) -> bool:
+        return node is None or all(name in clauses for name, clause in node.args.items() if clause)
+
+    query = parse(sql, is_query=True)
+    group, table = query.args.get("group"), query.find(exp.Table)
+    is_plain = (
+        len([*query.find_all(exp.Query, exp.Table)]) == 2
+        and has_only(query, "expressions", "from_", "where", "group", "having", "qualify", "order")
+        and has_only(table, "this", "alias")
+        and has_only(query.find(exp.TableAlias), "this")
+        and has_only(group, "expressions", "all")
+    )
+    keys = [window.args.get("partition_by") or [] for window in query.find_all(exp.Window)]
+    if group:
+        by_place = dict(enumerate(query.expressions, start=1))
+        terms = query.expressions if group.args.get("all") else group.expressions
+        keys.append([by_place.get(term.to_py(), term) if term.is_int else term for term in terms])
+    names = [
+        {it.name.casefold() for it in key if isinstance(it, exp.Column) and not it.table} for key in keys
+    ]
+    renamed = {alias.alias.casefold() for alias in query.find_all(exp.Alias)}
+    return set.intersection(*names) - renamed if is_plain and names else set()
 
 
 def is_keyword(word: str) -> bool:

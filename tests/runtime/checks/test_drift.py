@@ -178,6 +178,16 @@ def test_other_rows_outside_the_baseline_are_no_drift(before, after):
     assert drift(before, after).status == "passed"
 
 
+@pytest.mark.parametrize("odd", [np.nan, np.inf])
+def test_numbers_that_turn_into_no_numbers_are_drift(odd):
+    before, after = np.random.default_rng(0).normal(size=(2, 1_000))
+    before[:5], after[:4] = odd, odd
+    assert lakegauge.check(profile_of(x=after), baseline=profile_of(x=before)).status == "passed"
+    after[:400] = odd
+    [found] = lakegauge.check(profile_of(x=after), baseline=profile_of(x=before)).findings
+    assert (found.title, found.seen, found.rows) == ("x nans drift", "went from 0.5% to 40%", 400)
+
+
 def test_another_type_is_drift():
     assert drift([1, 2], ["1", "x"]).seen == "the type went from integer to string"
     assert drift([1, 2], [1.0, 2.0]).status == "passed"

@@ -193,3 +193,15 @@ def test_sql_that_fails_only_on_a_row_with_no_time_makes_its_check_unknown(tmp_p
         pq.write_table(pa.table(rows), tmp_path / f"{name}.parquet")
     found = verdict({"holds": "code::int > 0", "by": "shop"}, table=tmp_path)
     assert faults(found) == [("holds", "unknown", None), ("ts nulls", "warning", 1)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select 3 except select id from {source}",
+        "select 1 where not exists (select 1 from {source} where id = 3)",
+    ],
+)
+def test_a_query_for_what_is_missing_is_not_asked_of_the_rows_with_no_time(query):
+    assert faults(verdict({"failing_rows": query})) == [("ts nulls", "warning", 2)]
+    assert faults(verdict({"failing_rows": query}, window=0))[0] == ("failing_rows", "failed", 1)

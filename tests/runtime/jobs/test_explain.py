@@ -203,3 +203,17 @@ def test_a_rule_on_the_date_and_another_column_sees_stray_rows_and_no_old_window
     assert [each.seen for each in failed] == ["broken by 2 of 3 rows (66.7%)", "its query gives 1 row", "1"]
     holds, query, *_ = project.after(1).explain("orders").findings
     assert [row["day"] for row in (*holds.sample, *query.sample)] == ["1900-01-01", *["9999-01-01"] * 2]
+
+
+def test_drift_is_explained_by_the_values_that_are_unlike_the_last_good_loads(project):
+    days = np.repeat(np.array(["2013-02-01", "2013-02-02"], "datetime64[D]"), 500)
+    amounts = np.tile(np.arange(100, 600), 2)
+    amounts[500:540] *= -1
+    checks = [{"column": "amount", "drift": {}}]
+    declare_orders(project, "files", pa.table({"day": days, "amount": amounts}), checks)
+    project.after(2).backfill("orders", days[0].item())
+
+    [found] = project.after(2).explain("orders").findings
+
+    assert found.finding.change == "8% of the rows lie far below the baseline's values"
+    assert (found.rows, found.sample[0]["amount"]) == (40, "-100")

@@ -83,11 +83,6 @@ def _parse(entry: CheckEntry, columns: Collection[str], sensitive: Collection[st
         raise SpecError(f"The column {by!r} is sensitive, and segments would show its values. Use another.")
     fitted = entry.model_copy(update={"column": column, "by": by})
     in_sql = mentioned(f"{entry.where or ''} {entry.holds or ''} {entry.failing_rows or ''}", sensitive)
-    yield from (
-        replace(
-            check,
-            entry=fitted,
-            sensitive=bool(in_sql) or any(find_column(name, columns) in sensitive for name in check.columns),
-        )
-        for check in checks
-    )
+    for check in checks:
+        is_sensitive = bool(in_sql) or any(find_column(name, columns) in sensitive for name in check.columns)
+        yield replace(check, entry=fitted, sensitive=is_sensitive)

@@ -68,10 +68,8 @@ class NoDrift(Check[DriftLimits]):
         if then is None or not then.rows:
             yield self.undecided("the baseline has no rows of this column")
             return
-        if not self.limits and (now.nulls or then.nulls):
-            usual = f"about {wording.percent(then.nulls / then.rows)}, as in the baseline"
-            shift = drift.null_shift(now, then, alpha)
-            yield self._of_shift(shift, check="null_share drift", expected=usual, rows=now.nulls)
+        if not self.limits:
+            yield from self._compare_missing(now, then, alpha)
         if not self.entry.column and not self._is_compared_unasked(name, now, then):
             return
         if obstacle := _obstacle(now, then):
@@ -80,6 +78,18 @@ class NoDrift(Check[DriftLimits]):
             yield self.decided(False, f"the type went from {then.type} to {now.type}")
         else:
             yield from self._compare_values(now, then, alpha)
+
+    def _compare_missing(self, now: Column, then: Column, alpha: float) -> Iterator[Finding]:
+        """The test of the values sees neither nulls, nor NaNs and infinities."""
+        totals = now.rows, then.rows
+        for key, label, counts in (
+            ("null_share", "nulls", (now.nulls, then.nulls)),
+            ("nans", "NaNs and infinities", (now.count - now.finite, then.count - then.finite)),
+        ):
+            if any(counts):
+                usual = f"about {wording.percent(counts[1] / then.rows)}, as in the baseline"
+                shift = drift.share_shift(label, counts, totals, alpha)
+                yield self._of_shift(shift, check=f"{key} drift", expected=usual, rows=counts[0])
 
     def _compare_values(self, now: Column, then: Column, alpha: float) -> Iterator[Finding]:
         found = drift.drift_measures(now, then)

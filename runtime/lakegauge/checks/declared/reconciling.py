@@ -48,11 +48,8 @@ class Reconciles(Check[Reconcile]):
             pairs = {start: [_figure(side.get(start), place, name) for side in sides] for start in starts}
             differing = {start: pair for start, pair in pairs.items() if not self._agree(*pair)}
             is_hidden = context.redact and name in _EXTREMES
-            rows = (
-                int(sum(abs(ours - theirs) for ours, theirs in differing.values()))
-                if name == "rows"
-                else None
-            )
+            gaps = (abs(ours - theirs) for ours, theirs in differing.values())
+            rows = int(sum(gaps)) if name == "rows" else None
             seen = _in_words(differing, is_hidden, starts != [None]) if differing else "the same"
             yield self.decided(not differing, seen, check=title, rows=rows)
 
@@ -64,9 +61,8 @@ class Reconciles(Check[Reconcile]):
         if not (math.isfinite(ours) and math.isfinite(theirs)):
             raise CannotTellError("a total is NaN or infinite")
         noise = _FLOAT_NOISE if float in (type(ours), type(theirs)) else 0
-        return abs(position(ours) - position(theirs)) <= abs(position(theirs)) * (
-            position(self.declared.within) + noise
-        )
+        allowed = abs(position(theirs)) * (position(self.declared.within) + noise)
+        return abs(position(ours) - position(theirs)) <= allowed
 
 
 def _figure(figures: tuple[object, ...] | None, place: int, name: str) -> Any:

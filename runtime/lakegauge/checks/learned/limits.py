@@ -39,20 +39,14 @@ class Limits:
         self.loads, self.profiles = loads, [load.profile for load in loads]
         self.rows = np.array([profile.rows for profile in self.profiles], float)
         self._good = np.array([*map(is_good, loads[:-1]), False])
-        self._faulty = [
-            (place, it.at_fault) for place, it in enumerate(loads[:-1]) if it.at_fault is not None
-        ]
+        self._faulty = [(n, it.at_fault) for n, it in enumerate(loads[:-1]) if it.at_fault is not None]
 
     def findings(self, ignore: Collection[str] = (), *, partial: bool = False) -> list[Finding]:
         """One for each kind of figure that is unusual in a column, the most unusual first."""
         ignored = {name.casefold() for name in ignore}
-        columns = [
-            self._readings(name) for name in self.profiles[-1].columns if name.casefold() not in ignored
-        ]
-        watched = [
-            *self._table_figures(),
-            *((it.name, figure) for it in columns for figure in column_figures(it)),
-        ]
+        names = [name for name in self.profiles[-1].columns if name.casefold() not in ignored]
+        columns = list(map(self._readings, names))
+        watched = self._table_figures() + [(it.name, each) for it in columns for each in column_figures(it)]
         if partial:
             watched = [
                 (name, replace(figure, side="high"))

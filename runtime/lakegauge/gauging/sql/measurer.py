@@ -31,7 +31,8 @@ from lakegauge.warehouses.query import Query
 
 log = logging.getLogger(__name__)
 
-_COUNTED = (needs.RowCount, needs.NullCount, needs.BrokenRows)
+COUNTED = (needs.RowCount, needs.NullCount, needs.BrokenRows)
+"""The needs that can share a statement."""
 _TOO_SLOW = Unanswered("the warehouse stopped its statement, as it does at its own time limit")
 _LEFT_TO_THE_SCAN = "Reading rows for %s, which could not be measured in SQL. %s"
 
@@ -60,7 +61,7 @@ class SqlMeasurer:
         # The counts that have the same segments share a statement. Any other need has its own.
         statements: dict[object, Needs] = defaultdict(list)
         for need in dict.fromkeys(wanted):
-            statements[need.by if isinstance(need, _COUNTED) else need].append(need)
+            statements[need.by if isinstance(need, COUNTED) else need].append(need)
         return {need: it for sharing in statements.values() for need, it in self._attempt(sharing).items()}
 
     def profiles(self) -> dict[int, Profile]:
@@ -89,7 +90,7 @@ class SqlMeasurer:
         first = sharing[0]
         try:
             with self.statements.recovering():
-                return self._counts(sharing) if isinstance(first, _COUNTED) else self._answer(first)
+                return self._counts(sharing) if isinstance(first, COUNTED) else self._answer(first)
         except (NotInSqlError, WarehouseError, StoppedError) as error:
             if half := len(sharing) // 2:
                 return self._attempt(sharing[:half]) | self._attempt(sharing[half:])

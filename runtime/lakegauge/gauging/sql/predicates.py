@@ -34,9 +34,9 @@ class RuleWriter:
         if isinstance(need, NullCount):
             column = self.rows.columns[need.column]
             return SqlRule(EVERY_ROW, f"{column.value if column.is_comparable else column.name} IS NULL")
-        return (
-            self._of_predicate(need.predicate) if isinstance(need, BrokenRows) else SqlRule(EVERY_ROW, NO_ROW)
-        )
+        if isinstance(need, BrokenRows):
+            return self._of_predicate(need.predicate)
+        return SqlRule(EVERY_ROW, NO_ROW)
 
     def _of_predicate(self, predicate: Predicate) -> SqlRule:
         if isinstance(predicate, Condition):
