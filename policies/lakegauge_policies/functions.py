@@ -9,9 +9,16 @@ FUNCTION = "oci:Functions/function:Function"
 APPLICATION = "oci:Functions/application:Application"
 LAMBDA = "aws:lambda/function:Function"
 
-_SECRET_NAME = re.compile(r"password|passwd|passphrase|secret|token|(private|api|access)_?key", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"password|passwd|passphrase|secret|token|(private|api|access)_?key|(^|_)(pass|pwd)$", re.IGNORECASE
+)
 _REFERENCE_NAME = re.compile(r"(id|name|arn|url|path|file)s?$", re.IGNORECASE)
-_SECRET_VALUE = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY|\bA[KS]IA[0-9A-Z]{16}\b|://[^/\s:]+:[^/\s@]+@")
+_SECRET_VALUE = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY"
+    r"|\bA[KS]IA[0-9A-Z]{16}\b"  # an AWS access key
+    r"|://[^/\s:]*:[^/\s@]+@"  # a URL with a password
+    r"|(?i:\b(password|pwd)=[^\s;&])"  # a connection string with one
+)
 
 
 @rule(
@@ -44,7 +51,8 @@ def function_config_holds_no_secret(function: Resource, _: Stack) -> Iterator[st
 def functions_are_logged(function: Resource, stack: Stack) -> Iterator[str]:
     def covers(log: Resource) -> bool:
         source = "configuration.source.resource"
-        same_id = log.get(source) == function.get("applicationId") not in (None, UNKNOWN)
+        application_id = function.get("applicationId")
+        same_id = application_id not in (None, UNKNOWN) and log.get(source) == application_id
         return same_id or any(log.refers_to(parent, source) for parent in _applications(function, stack))
 
     if not any(
@@ -64,6 +72,7 @@ def functions_have_a_failure_alarm(function: Resource, stack: Stack) -> Iterator
     if function.type == LAMBDA:
         watched = any(
             alarm.get("metricName") == "Errors"
+            and alarm.get("actionsEnabled") is not False
             and alarm.refers_to(function, "dimensions.FunctionName", "name")
             for alarm in of_type(stack, "aws:cloudwatch/metricAlarm:MetricAlarm")
         )

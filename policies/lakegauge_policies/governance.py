@@ -67,13 +67,14 @@ def resources_are_tagged(resource: Resource, _: Stack) -> Iterator[str]:
     fix="Give it the resource option protect=True.",
 )
 def production_data_is_protected(resource: Resource, _: Stack) -> Iterator[str]:
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", f"{resource.stack} {resource.tags.get('environment')}")
-    if _means_production([word.lower() for word in words]) and not resource.protected:
+    names = resource.stack, resource.tags.get("environment") or ""
+    if any(map(_means_production, names)) and not resource.protected:
         yield "it holds production data and is not protected"
 
 
-def _means_production(words: list[str]) -> bool:
+def _means_production(name: str) -> bool:
     """True of `prod-eu` and `euProd2`, and not of `pre-prod` or `products`."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
     return any(
         word in ("prod", "production", "prd", "live") and before not in ("non", "pre")
         for before, word in pairwise(["", *words])

@@ -22,7 +22,7 @@ class Resource:
     props: Mapping[str, Any]
     urn: str
     protected: bool = False
-    sources: Mapping[str, Collection[str]] = field(default_factory=dict)
+    dependencies: Mapping[str, Collection[str]] = field(default_factory=dict)
     """For each property, the URNs of the resources whose outputs went into it."""
 
     @property
@@ -45,7 +45,8 @@ class Resource:
         return value
 
     def read(self, path: str) -> Any:
-        if (value := self.get(path)) == SECRET:
+        """Like `get`, for a value that a rule must check. A secret, or a list with one, is a violation."""
+        if SECRET in known_items(value := self.get(path)):
             raise UnreadableError(f"{path} is a secret, so it cannot be checked")
         return value
 
@@ -62,14 +63,14 @@ class Resource:
         return document
 
     def refers_to(self, other: "Resource", path: str, *keys: str) -> bool:
-        """Whether a property was built from `other`, or spells out its id or another of its `keys`."""
+        """Whether the property at `path` depends on `other`, or equals its id or one of its `keys`."""
         names = [other.get(key) for key in ("id", *keys)]
         is_spelled_out = self.get(path) in [name for name in names if name not in (None, UNKNOWN, SECRET)]
-        return is_spelled_out or other.urn in self.sources.get(path.partition(".")[0], ())
+        return is_spelled_out or other.urn in self.dependencies.get(path.partition(".")[0], ())
 
 
 Stack = Sequence[Resource]
-Check = Callable[[Resource, Stack], Iterable[str]]
+FindFaults = Callable[[Resource, Stack], Iterable[str]]
 
 
 @dataclass(frozen=True)
@@ -78,27 +79,27 @@ class Rule:
     types: Collection[str]
     why: str
     fix: str
-    check: Check
+    find_faults: FindFaults
     needs_stack: bool
 
     def faults(self, resource: Resource, stack: Stack = ()) -> Iterator[str]:
         """What is wrong with the resource, if anything."""
         try:
-            yield from self.check(resource, stack) if resource.type in self.types else ()
+            yield from self.find_faults(resource, stack) if resource.type in self.types else ()
         except UnreadableError as error:
             yield str(error)
 
 
-def rule(*types: str, why: str, fix: str, needs_stack: bool = False) -> Callable[[Check], Rule]:
+def rule(*types: str, why: str, fix: str, needs_stack: bool = False) -> Callable[[FindFaults], Rule]:
     """Make a rule from a function that is named for the good state and yields what is wrong."""
-    return lambda check: Rule(check.__name__.replace("_", "-"), types, why, fix, check, needs_stack)
+    return lambda function: Rule(function.__name__.replace("_", "-"), types, why, fix, function, needs_stack)
 
 
 def of_type(stack: Stack, *types: str) -> list[Resource]:
     return [resource for resource in stack if resource.type in types]
 
 
-def listed(value: Any) -> list[Any]:
-    """The known items of what both clouds let users give as one value or as a list."""
+def known_items(value: Any) -> list[Any]:
+    """Both clouds take one value or a list in many places. Unset and unknown items are left out."""
     items = value if isinstance(value, list) else [value]
     return [item for item in items if item not in (None, UNKNOWN)]

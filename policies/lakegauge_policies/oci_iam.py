@@ -1,19 +1,14 @@
 """OCI statements and dynamic groups are bound to particular things."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from lakegauge_policies.model import SECRET, UNKNOWN, Resource, Stack, listed, rule
+from lakegauge_policies.model import UNKNOWN, Resource, Stack, known_items, rule
+from lakegauge_policies.oci_statements import Statement, parse_statement, required_values
 
 POLICY = "oci:Identity/policy:Policy"
 
-_STATEMENT = re.compile(
-    r"\s*(allow|admit|endorse)\s+(?P<subject>.+?)\s+to\s+(?P<access>.+?)\s+in\s+(?P<place>.+?)"
-    r"(\s+where\s+(?P<condition>.+?))?\s*",
-    re.IGNORECASE | re.DOTALL,
-)
-_TOKEN = re.compile(r"(all|any)\s*\{|\}|([\w.-]+)\s*(!?=)\s*('[^']*'|/[^/]*/|[\w.-]+)")
-_ONE_PRINCIPAL = ("request.principal.id", "request.principal.compartment.id", "request.user.id")
+_PRINCIPAL_IDS = ("request.principal.id", "request.principal.compartment.id", "request.user.id")
 
 
 @rule(
@@ -22,22 +17,20 @@ _ONE_PRINCIPAL = ("request.principal.id", "request.principal.compartment.id", "r
     fix="Name the resource type and the compartment, and bind any-user by request.principal.id.",
 )
 def oci_grants_are_bound(policy: Resource, _: Stack) -> Iterator[str]:
-    for statement in listed(policy.read("statements")):
-        if statement == SECRET:
-            yield "a statement is a secret, so it cannot be checked"
-        elif parts := _STATEMENT.fullmatch(statement.lower()):
-            yield from (f"{fault}: {statement}" for fault in _overreach(parts))
-        elif not re.match(r"\s*(define|deny)\s", statement, re.IGNORECASE):
-            yield f"this is no statement that can be checked: {statement}"
+    for text in known_items(policy.read("statements")):
+        if statement := parse_statement(text):
+            yield from (f"{fault}: {text}" for fault in _too_broad(statement))
+        elif not re.match(r"\s*(define|deny)\s", text, re.IGNORECASE):
+            yield f"this is no statement that can be checked: {text}"
 
 
-def _overreach(parts: re.Match[str]) -> Iterator[str]:
-    if "all-resources" in parts["access"]:
+def _too_broad(statement: Statement) -> Iterator[str]:
+    if "all-resources" in statement.access:
         yield "it grants all-resources"
-    if re.match(r"(any-)?tenancy\b|compartment\s+id\s+ocid1\.tenancy\.", parts["place"]):
+    if re.match(r"(any-)?tenancy\b|compartment\s+id\s+ocid1\.tenancy\.", statement.location):
         yield "it covers the whole tenancy"
-    anyone = re.search(r"\bany-(user|group)\b", parts["subject"])
-    if anyone and not _binds(parts["condition"] or "", _ONE_PRINCIPAL):
+    anyone = re.search(r"\bany-(user|group)\b", statement.subject)
+    if anyone and not required_values(statement.condition, _PRINCIPAL_IDS):
         yield f"it does not say which {anyone[0]}"
 
 
@@ -48,25 +41,5 @@ def _overreach(parts: re.Match[str]) -> Iterator[str]:
 )
 def dynamic_groups_are_bound(group: Resource, _: Stack) -> Iterator[str]:
     matching = group.read("matchingRule") or ""
-    if matching != UNKNOWN and not _binds(matching.lower(), ("resource.id", "instance.id")):
+    if matching != UNKNOWN and not required_values(matching, ("resource.id", "instance.id")):
         yield f"it matches more than named resources: {matching}"
-
-
-def _binds(condition: str, variables: Collection[str]) -> bool:
-    """Whether the condition can hold only where one of the variables has a given value."""
-    tokens = _TOKEN.finditer(condition)
-
-    def members() -> list[bool]:
-        bound = []
-        for token in tokens:
-            joiner, variable, operator, value = token.groups()
-            if token[0] == "}":
-                break
-            if joiner:  # `all` is bound if one member is, and `any` only if every member is
-                inner = members()
-                bound.append(any(inner) if joiner == "all" else bool(inner) and all(inner))
-            else:
-                bound.append(variable in variables and operator == "=" and value.startswith("'"))
-        return bound
-
-    return members() == [True]

@@ -34,7 +34,7 @@ def serve(waivers: Path, rules: Sequence[Rule] = ()) -> None:
 
 
 def policies(waivers: Waivers, rules: Sequence[Rule] = RULES) -> list[Any]:
-    """Pulumi runs a stack rule after the resources are made, so a rule is one only if it must be."""
+    """Pulumi runs a stack policy after the resources are made, so only `needs_stack` rules become one."""
     today = datetime.now(UTC).date()
 
     def validate(rule: Rule, resources: Stack, report: Report) -> None:
@@ -89,14 +89,19 @@ def _stack(args: Any) -> Stack:
     ]
 
 
-def _resource(given: Any, sources: Mapping[str, Sequence[str]] | None = None) -> Resource:
+def _resource(given: Any, dependencies: Mapping[str, Sequence[str]] | None = None) -> Resource:
     return Resource(
-        given.resource_type, given.name, _plain(given.props), given.urn, given.opts.protect, sources or {}
+        given.resource_type,
+        given.name,
+        _plain(given.props),
+        given.urn,
+        given.opts.protect,
+        dependencies or {},
     )
 
 
 def _plain(value: Any) -> Any:
-    """Pulumi's properties raise on an unknown value, which would skip the whole rule at a preview."""
+    """Copy Pulumi's properties. Reading an unknown one would raise, and skip the whole rule at a preview."""
 
     def item(key: Any) -> Any:
         try:

@@ -46,6 +46,6 @@ class Waivers(Model):
         return loaded
 
     def find(self, rule: Rule, resource: Resource) -> Waiver | None:
-        """The one that holds longest, though it may have expired."""
+        """Of the waivers for this rule and resource, the one that expires last. It may have expired."""
         fitting = [waiver for waiver in self.waivers if waiver.is_for(rule, resource)]
         return max(fitting, key=lambda waiver: waiver.expires or date.max, default=None)

@@ -10,6 +10,7 @@ OCI_BUCKET, S3_BUCKET = "oci:ObjectStorage/bucket:Bucket", "aws:s3/bucket:Bucket
 FUNCTION, LAMBDA = "oci:Functions/function:Function", "aws:lambda/function:Function"
 HERE = "in compartment id ocid1.compartment.oc1..a"
 ANYONE = f"Allow any-user to read objects {HERE}"
+EVERYONE = "http://acs.amazonaws.com/groups/global/AllUsers"
 CREATED = "com.oraclecloud.objectstorage.createobject"
 
 
@@ -40,6 +41,12 @@ def document(**statement):
         (OCI_BUCKET, {"accessType": SECRET}, ["accessType is a secret, so it cannot be checked"]),
         (S3_BUCKET, {"acl": "private"}, []),
         ("aws:s3/bucketAcl:BucketAcl", {"acl": "public-read"}, ["its ACL is public-read"]),
+        (S3_BUCKET, {"grants": [{"uri": EVERYONE}, {"id": "owner"}]}, ["its ACL has a grant to AllUsers"]),
+        (
+            "aws:s3/bucketAcl:BucketAcl",
+            {"accessControlPolicy": {"grants": [{"grantee": UNKNOWN}, {"grantee": {"uri": EVERYONE}}]}},
+            ["its ACL has a grant to AllUsers"],
+        ),
     ],
 )
 def test_buckets_are_private(kind, props, expected):
@@ -75,6 +82,11 @@ def test_encryption_may_name_its_bucket_instead_of_depending_on_it():
         ({}, True),
         ({"Condition": {"Bool": {"aws:SecureTransport": False}}}, True),
         ({"Condition": {"Bool": {"aws:SecureTransport": "true"}}}, False),
+        ({"Condition": {"Bool": {"aws:SecureTransport": False, "aws:PrincipalIsAWSService": False}}}, True),
+        (
+            {"Condition": {"Bool": {"aws:SecureTransport": False}, "IpAddress": {"aws:SourceIp": "::1"}}},
+            False,
+        ),
         ({"Effect": "Allow"}, False),
         ({"Action": "s3:PutObject"}, False),
         ({"Resource": "arn:aws:s3:::b/some/*"}, False),
@@ -127,7 +139,20 @@ def test_only_staging_must_expire():
         ({"Resource": "arn:aws:glue:us-west-2:1:table/parq/*"}, None),
         ({"Effect": "Deny", "Action": "*"}, None),
         ({"Action": ["s3:GetObject", "s3:Put*"]}, "it allows the action s3:Put*"),
-        ({"Resource": "*"}, "it allows the resource *"),
+        ({"Action": "s3:???Object"}, "it allows the action s3:???Object"),
+        ({"Resource": "arn:aws:logs:*:*:log-group:app:*"}, None),
+        ({"Resource": "arn:aws:sqs:us-west-2:1:orders-*"}, None),
+        *(
+            ({"Resource": arn}, f"it allows the resource {arn}")
+            for arn in (
+                "*",
+                "arn:*",
+                "arn:aws:s3:*",
+                "arn:aws:s3:*:*:*",
+                "arn:aws:s3:::?*",
+                "arn:aws:iam::1:role*",
+            )
+        ),
         ({"Resource": "arn:aws:s3:::*/x"}, "it allows the resource arn:aws:s3:::*/x"),
         (
             {"Resource": "arn:aws:glue:us-west-2:1:table/*"},
@@ -145,6 +170,8 @@ def test_aws_grants_have_no_wildcards(change, fault):
         resource("aws:iam/role:Role", {"assumeRolePolicy": text}),
         resource("aws:iam/role:Role", {"inlinePolicies": [{"policy": text}]}),
         resource("aws:sqs/queuePolicy:QueuePolicy", {"policy": text}),
+        resource("aws:sqs/queue:Queue", {"policy": text}),
+        resource("aws:sns/topic:Topic", {"policy": text}),
         resource(S3_BUCKET, {"policy": text}),
     ]:
         assert faults("aws-grants-have-no-wildcards", holder) == ([fault] if fault else [])
@@ -161,10 +188,29 @@ def test_a_lambda_names_who_may_call_it(principal, expected):
     )
 
 
-def test_a_broad_managed_policy_and_a_broken_document_are_refused():
-    arn = "arn:aws:iam::aws:policy/AmazonS3FullAccess"
-    attachment = resource("aws:iam/rolePolicyAttachment:RolePolicyAttachment", {"policyArn": arn})
-    assert faults("aws-grants-have-no-wildcards", attachment) == [f"it attaches {arn}"]
+@pytest.mark.parametrize(
+    "name", ["AmazonS3FullAccess", "AdministratorAccess-Amplify", "job-function/SystemAdministrator"]
+)
+def test_a_broad_managed_policy_is_refused_however_it_is_attached(name):
+    arn = f"arn:aws:iam::aws:policy/{name}"
+    for holder in [
+        resource("aws:iam/rolePolicyAttachment:RolePolicyAttachment", {"policyArn": arn}),
+        resource(
+            "aws:iam/userPolicyAttachmentsExclusive:UserPolicyAttachmentsExclusive", {"policyArns": [arn]}
+        ),
+        resource("aws:iam/role:Role", {"managedPolicyArns": [arn]}),
+    ]:
+        assert faults("aws-grants-have-no-wildcards", holder) == [f"it attaches {arn}"]
+
+
+def test_a_secret_in_a_list_and_a_broken_document_are_refused():
+    for rule, kind, key in [
+        ("aws-grants-have-no-wildcards", "aws:iam/role:Role", "managedPolicyArns"),
+        ("oci-grants-are-bound", "oci:Identity/policy:Policy", "statements"),
+    ]:
+        assert faults(rule, resource(kind, {key: [SECRET]})) == [
+            f"{key} is a secret, so it cannot be checked"
+        ]
     assert faults("aws-grants-have-no-wildcards", resource("aws:iam/policy:Policy", {"policy": "{"})) == [
         "policy is not a JSON object, so it cannot be checked"
     ]
@@ -211,6 +257,15 @@ def test_a_broad_managed_policy_and_a_broken_document_are_refused():
             f"{ANYONE} where any {{request.principal.id='a', x='1'}}",
             "it does not say which any-user",
         ),
+        *(
+            (f"{ANYONE} where any {{request.principal.id='a', {other}}}", "it does not say which any-user")
+            for other in (
+                "request.utc-timestamp after '2020-01-01Z'",
+                "x in ('1', '2')",
+                "request.user.id='*'",
+            )
+        ),
+        (f"{ANYONE} where all {{x in ('1', '}}'), Request.Principal.Id='a'}} ", None),
         ("Let everyone in", "this is no statement that can be checked"),
     ],
 )
@@ -227,6 +282,7 @@ def test_oci_statements_are_read_even_beside_unknown_ones(statement, fault):
         ("ANY {instance.id = 'a', instance.id = 'b'}", True),
         ("ALL {resource.type = 'fnfunc', resource.compartment.id = 'c'}", False),
         ("ANY {resource.id = 'a', resource.type = 'fnfunc'}", False),
+        ("ANY {instance.id = 'a', tag.team.ops.value}", False),
     ],
 )
 def test_dynamic_groups_are_bound(matching, passes):
@@ -244,6 +300,11 @@ def test_dynamic_groups_are_bound(matching, passes):
         ("DB_PASSWORD", "hunter2", False),
         ("ANYTHING", SECRET, False),
         ("DSN", "postgres://me:hunter2@db/x", False),
+        ("DSN", "Server=db;Uid=me;Pwd=hunter2", False),
+        ("DB_URL", "jdbc:postgresql://db/x?user=me&password=hunter2", False),
+        ("CACHE_URL", "redis://:hunter2@cache", False),
+        ("DB_PASS", "hunter2", False),
+        ("BYPASS", "yes", True),
         ("PEM", "-----BEGIN RSA PRIVATE KEY-----", False),
     ],
 )
@@ -301,11 +362,15 @@ def test_at_a_first_preview_an_alarm_is_tied_to_its_function_by_dependency():
 
 def test_a_lambda_needs_an_alarm_on_errors():
     function = resource(LAMBDA)
-    for metric, expected in [("Errors", []), ("Duration", ["no enabled alarm watches its errors"])]:
+    for props, passes in [
+        ({}, True),
+        ({"metricName": "Duration"}, False),
+        ({"actionsEnabled": False}, False),
+    ]:
         alarm = resource(
-            "aws:cloudwatch/metricAlarm:MetricAlarm", {"metricName": metric}, dimensions=function
+            "aws:cloudwatch/metricAlarm:MetricAlarm", {"metricName": "Errors"} | props, dimensions=function
         )
-        assert faults("functions-have-a-failure-alarm", function, alarm) == expected
+        assert bool(faults("functions-have-a-failure-alarm", function, alarm)) != passes
 
 
 def event_rule(**condition):
@@ -324,6 +389,13 @@ def event_rule(**condition):
         (
             resource("aws:cloudwatch/eventRule:EventRule", {"eventPattern": '{"source": ["aws.s3"]}'}),
             ["it names no event type"],
+        ),
+        (
+            resource(
+                "aws:cloudwatch/eventRule:EventRule",
+                {"scheduleExpression": "rate(1 hour)", "eventPattern": '{"detail-type": [{"prefix": ""}]}'},
+            ),
+            ["its event type {'prefix': ''} is a pattern"],
         ),
     ],
 )
@@ -345,6 +417,21 @@ def test_event_rules_cannot_loop():
     assert loops(eventType="com.oraclecloud.datacatalog.object.customproperty.update") == [
         "it calls a function when a catalog property changes"
     ]
+
+
+@pytest.mark.parametrize(
+    ("access", "condition"),
+    [
+        ("manage objects", "any {target.bucket.name='data', request.permission='OBJECT_CREATE'}"),
+        ("manage objects", "any {target.bucket.name='data', target.bucket.name=/land*/}"),
+        ("{OBJECT_READ, OBJECT_CREATE}", "target.bucket.name='landing'"),
+    ],
+)
+def test_a_loop_is_seen_however_the_grant_to_write_is_worded(access, condition):
+    writes = f"Allow dynamic-group g to {access} {HERE} where {condition}"
+    policy = resource("oci:Identity/policy:Policy", {"statements": [writes]})
+    on_landing = event_rule(eventType=[CREATED], data={"additionalDetails": {"bucketName": ["landing"]}})
+    assert faults("event-rules-cannot-loop", on_landing, policy)
 
 
 @pytest.mark.parametrize(
@@ -371,6 +458,7 @@ def test_resources_are_tagged(subject, expected):
         *((resource(OCI_BUCKET, stack=name), True) for name in ("pre-prod", "nonprod", "products")),
         (resource("oci:Kms/vault:Vault", stack="prod"), False),
         (resource(S3_BUCKET, {"tags": {"environment": "Production"}}, stack="eu"), False),
+        (resource(S3_BUCKET, {"tags": {"environment": "prod"}}, stack="eu-pre"), False),
     ],
 )
 def test_production_data_is_protected(subject, passes):
