@@ -1,6 +1,7 @@
 """Sum, mean, spread and shape, from power sums that are added as exact fractions."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Context
 from fractions import Fraction
@@ -52,7 +53,7 @@ class Moments:
 
     def moved_to(self, total: Fraction) -> "Moments":
         """The same spread and shape, with every value moved alike so that they add up to `total`."""
-        return Moments(tuple(_shifted(list(self.sums), (total - self.total) / self.count)))
+        return Moments(tuple(_shifted(self.sums, (total - self.total) / self.count)))
 
     def rounded(self, *, keep_total: bool) -> "Moments":
         """With spread and shape to four digits, and the mean to about a hundredth of the spread."""
@@ -99,7 +100,7 @@ class Moments:
     @cached_property
     def _central(self) -> list[Fraction]:
         """The power sums about the mean."""
-        return _shifted(list(self.sums), -self.total / self.count)
+        return _shifted(self.sums, -self.total / self.count)
 
 
 def centred(values: Array, low: Any, median: Any, high: Any) -> tuple[Fraction, Fraction, Array]:
@@ -134,13 +135,20 @@ def square_root(exact: Fraction) -> float | None:
     return as_float(Fraction(digits.sqrt(digits.divide(exact.numerator, exact.denominator))))
 
 
-def _shifted(sums: list[Fraction], by: Fraction) -> list[Fraction]:
-    """The power sums of x + by, from those of x: Pascal's triangle, a row at a time."""
-    shifted = list(sums)
+def _shifted(sums: Sequence[Fraction], by: Fraction) -> list[Fraction]:
+    """The power sums of x + by, from those of x: Pascal's triangle, a row at a time.
+
+    It is worked in whole numbers, since fractions would be reduced at every step.
+    """
+    common = math.lcm(*(total.denominator for total in sums))
+    scales = [common * by.denominator**power for power in range(len(sums))]
+    whole = [
+        total.numerator * (scale // total.denominator) for total, scale in zip(sums, scales, strict=True)
+    ]
     for first in range(1, len(sums)):
         for power in range(len(sums) - 1, first - 1, -1):
-            shifted[power] += by * shifted[power - 1]
-    return shifted
+            whole[power] += by.numerator * whole[power - 1]
+    return list(map(Fraction, whole, scales))
 
 
 def _unit(low: float, high: float) -> float:

@@ -21,6 +21,15 @@ class Histogram:
     first: str
     last: str
 
+    @property
+    def columns_path(self) -> str:
+        """For SVG, on a drawing that is 50 high, and 1 wide for each bin."""
+        return "".join(f"M{n}.06 50v{-50 * height:.1f}h.88V50" for n, height in enumerate(self.heights))
+
+    @property
+    def baseline_path(self) -> str:
+        return f"M0 50{''.join(f'V{50 - 50 * height:.1f}h1' for height in self.baseline)}V50"
+
 
 @dataclass(frozen=True)
 class Bar:

@@ -128,7 +128,8 @@ class PerWindow:
         return self.divided(batch, map)
 
     def divided(self, batch: pa.Table, map: Map) -> Groups:
-        cells, numbers = plain(batch[self.column]), np.full(len(batch), UNDATED)
+        narrowest = np.min_scalar_type(UNDATED - len(self.starts))  # which sorts fastest
+        cells, numbers = plain(batch[self.column]), np.full(len(batch), UNDATED, narrowest)
         if cells.null_count < len(cells):
             times = raw_values(cells.drop_null(), ColumnType.of(cells.type))
             # Of windows with the same start, as when clocks go back, the last takes the rows.
