@@ -24,16 +24,19 @@ def fingerprint(measurements: Measurements, key: bytes, earlier: Entry | None = 
     follows, of the figures on which both agree. It tells whether the rows are still those of `earlier`.
     """
     profile, mark = measurements.profile, _COUNTED if measurements.is_profiled_in_sql else _ESTIMATED
-    own = _digest(profile, key)
-    if all(column.exact for column in profile.columns.values()):
+    counts = {name: _value_counts(column) for name, column in profile.columns.items() if column.exact}
+    own = _digest(profile, counts, key)
+    if len(counts) == len(profile.columns):
         return own
-    shared = _digest(profile, key, of_any_engine=True).removeprefix(_KEYED)
+    shared = _digest(profile, counts, key, of_any_engine=True).removeprefix(_KEYED)
     known = earlier.fingerprint if earlier else ""
     is_the_same = known.startswith(own) or (mark not in known and known.endswith(shared))
     return known if is_the_same else own + mark + shared
 
 
-def _digest(profile: Profile, key: bytes, *, of_any_engine: bool = False) -> str:
+def _digest(
+    profile: Profile, counts: dict[str, list[str]], key: bytes, *, of_any_engine: bool = False
+) -> str:
     """Histories hold these, so any change to the figures or their spelling makes old data look new."""
     digits = 7 if of_any_engine else 11
     figures = [
@@ -45,7 +48,7 @@ def _digest(profile: Profile, key: bytes, *, of_any_engine: bool = False) -> str
             column.max,
             f"{column.sum:.{digits}e}" if isinstance(column.sum, float) else column.sum,
             column.lengths and column.lengths.sum,
-            _value_counts(column) if column.exact else None,
+            counts.get(name),
         )
         for name, column in sorted(profile.columns.items())
     ]
