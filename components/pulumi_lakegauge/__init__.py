@@ -2,6 +2,7 @@
 
 from pulumi_lakegauge.access import Access
 from pulumi_lakegauge.alerts import Alerts
+from pulumi_lakegauge.aws_user import AwsIamOptions
 from pulumi_lakegauge.function import Function
 from pulumi_lakegauge.glue import GlueReader
 from pulumi_lakegauge.grants import Grant
@@ -18,6 +19,7 @@ from pulumi_lakegauge.wallet import GeneratedWallet
 __all__ = [
     "Access",
     "Alerts",
+    "AwsIamOptions",
     "CatalogLabels",
     "CatalogProperties",
     "Function",

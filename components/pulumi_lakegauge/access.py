@@ -27,7 +27,7 @@ _CREDENTIAL_SETTINGS = {
 
 
 class IamWait(dynamic.Resource, module="lakegauge", name="IamWait"):
-    """Is ready once the statements of these policies are in effect."""
+    """A pause, for the new statements of these policies to come into effect."""
 
     def __init__(self, name: str, policies: Sequence[oci.identity.Policy], opts: ResourceOptions) -> None:
         statements = Output.all(*(policy.statements for policy in policies))
@@ -36,7 +36,7 @@ class IamWait(dynamic.Resource, module="lakegauge", name="IamWait"):
 
 
 class Access(Component):
-    """Dynamic groups and policies. They are added in steps, since some name resources that need others.
+    """Dynamic groups and policies. Add them in steps: some come before a resource, and others name its id.
 
     Without `home_provider`, it makes one from the stack's credentials.
     With `export`, nothing is made, and `groups` and `statements` say what an administrator must add.
@@ -57,14 +57,14 @@ class Access(Component):
         self.groups: list[dict[str, Output[str]]] = []
         self.statements: list[Output[str]] = []
         self._tenancy, self._tags = tenancy_id, tags
-        self._home = None if export else home_provider or self._provider_in(home_region)
+        self._home_provider = None if export else home_provider or self._provider_in(home_region)
         self.register_outputs({})
 
     def group_of(self, label: str, resource_id: Input[str]) -> Output[str]:
         """Make a dynamic group of one resource, and return the group as a statement's subject."""
         name, rule = self.cloud_name(label), Output.format("resource.id = '{}'", resource_id)
         self.groups.append({"name": name, "matching_rule": rule})
-        if self._home:
+        if self._home_provider:
             name = oci.identity.DynamicGroup(
                 f"{self.logical_name}-{label}",
                 compartment_id=self._tenancy,
@@ -72,20 +72,27 @@ class Access(Component):
                 description=f"The {label} of the stack {pulumi.get_stack()}.",
                 matching_rule=rule,
                 freeform_tags=self._tags,
-                opts=self.child_options(provider=self._home),
+                opts=self.child_options(provider=self._home_provider),
             ).name
         return Output.concat("dynamic-group ", name)
 
     def allow(
-        self, label: str, grants: Sequence[Grant], after: Sequence[Resource] = (), *, wait: bool = True
+        self,
+        label: str,
+        grants: Sequence[Grant],
+        after: Sequence[Resource] = (),
+        *,
+        wait: bool = True,
+        retain: bool = False,
     ) -> list[Resource]:
         """Write the grants as policies. A resource that needs them should depend on what this returns.
 
         Unless `wait` is false, that includes the minutes that new statements take to come into effect.
+        With `retain`, the policies stay in OCI when they leave the stack.
         """
         statements = [grant.statement for grant in grants]
         self.statements += statements
-        if not self._home:
+        if not self._home_provider:
             return list(after)
         # A policy reaches only the compartments below its own.
         compartments = {grant.compartment for grant in grants}
@@ -98,7 +105,9 @@ class Access(Component):
                 description=f"Grants of the stack {pulumi.get_stack()}: {label}.",
                 statements=statements[start : start + MAX_STATEMENTS],
                 freeform_tags=self._tags,
-                opts=self.child_options(provider=self._home, depends_on=list(after)),
+                opts=self.child_options(
+                    provider=self._home_provider, depends_on=list(after), retain_on_delete=retain or None
+                ),
             )
             for part, start in enumerate(range(0, len(statements), MAX_STATEMENTS), start=1)
         ]

@@ -36,6 +36,8 @@ _ALARMS = {
 
 
 class Alerts(Component):
+    """A Notifications topic with e-mail subscriptions. `watch` adds the alarms."""
+
     topic_id: Output[str]
     topic_endpoint: Output[str]
 

@@ -5,7 +5,16 @@ from typing import NamedTuple
 import pulumi_aws as aws
 from pulumi import Input, Output
 
-from pulumi_lakegauge.component import AwsUsers, Component, Tags
+from pulumi_lakegauge.component import Component, Tags
+
+
+class AwsIamOptions(NamedTuple):
+    """Options for every AWS user and role that a component makes."""
+
+    permissions_boundary: str | None = None
+    """The ARN of a policy that limits them."""
+    key_version: int = 1
+    """Raise it to replace their access keys."""
 
 
 class AwsUser(NamedTuple):
@@ -16,7 +25,7 @@ class AwsUser(NamedTuple):
 
 def make_aws_user(
     parent: Component,
-    users: AwsUsers,
+    options: AwsIamOptions,
     tags: Tags | None,
     *,
     label: str,
@@ -24,19 +33,20 @@ def make_aws_user(
     policy: Input[str],
     key_name: str,
 ) -> AwsUser:
-    """The key is made last, so that whoever gets it can use it."""
+    """The key is made after the policy, so that it works as soon as it is handed out."""
     user = aws.iam.User(
         parent.logical_name,
         name=parent.cloud_name(label),
-        permissions_boundary=users.permissions_boundary,
+        permissions_boundary=options.permissions_boundary,
         tags=tags,
         opts=parent.child_options(),
     )
     attached = aws.iam.UserPolicy(
         parent.logical_name, name=policy_name, user=user.name, policy=policy, opts=parent.child_options()
     )
+    # A key with another name is a new resource, which Pulumi makes before it deletes the old one.
     key = aws.iam.AccessKey(
-        users.key_name(key_name),
+        key_name if options.key_version == 1 else f"{key_name}-v{options.key_version}",
         user=user.name,
         opts=parent.child_options(depends_on=[attached], additional_secret_outputs=["secret"]),
     )

@@ -5,7 +5,7 @@ import re
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import pulumi
 from pulumi import Input, Output, ResourceOptions
@@ -14,20 +14,9 @@ from lakegauge.errors import LakegaugeError
 
 Tags = Mapping[str, str]
 
-_MAX_NAME = 63  # an S3 bucket's, the shortest limit among the things that are named here
-_MAX_BEFORE_LABEL = 44
-_SUFFIX = 6
-
-
-class AwsUsers(NamedTuple):
-    """What holds for every AWS user and role that a component makes."""
-
-    permissions_boundary: str | None = None
-    key_version: int = 1
-
-    def key_name(self, name: str) -> str:
-        """A key with another name is a new resource. Pulumi makes it before it deletes the old one."""
-        return name if self.key_version == 1 else f"{name}-v{self.key_version}"
+_MAX_NAME_LENGTH = 63  # an S3 bucket's, the shortest limit among the things that are named here
+_MAX_PREFIX_LENGTH = 44  # of the component's and the stack's names, to leave room for a label
+_SUFFIX_LENGTH = 6
 
 
 class Component(pulumi.ComponentResource):
@@ -44,21 +33,22 @@ class Component(pulumi.ComponentResource):
         The name is kept in the stack's state, so it is known at the first preview, and survives a rename
         of the stack. Pass as `salt` any input that replaces the resource, which then gets a new name.
         """
-        whose = f"{self.logical_name}-{pulumi.get_stack()}"[:_MAX_BEFORE_LABEL]
-        stem = re.sub(r"[^a-z0-9]+", "-", f"{whose}-{label}".lower())[: _MAX_NAME - _SUFFIX - 1].strip("-")
+        prefix = f"{self.logical_name}-{pulumi.get_stack()}"[:_MAX_PREFIX_LENGTH]
+        stem = re.sub(r"[^a-z0-9]+", "-", f"{prefix}-{label}".lower())
+        stem = stem[: _MAX_NAME_LENGTH - _SUFFIX_LENGTH - 1].strip("-")
         stash = pulumi.Stash(
             "-".join(filter(None, [self.logical_name, label, "name"])),
-            input=f"{stem}-{secrets.token_hex(_SUFFIX // 2)}",
+            input=f"{stem}-{secrets.token_hex(_SUFFIX_LENGTH // 2)}",
             opts=self.child_options(ignore_changes=["input"], protect=False),
         )
         return Output.all(stash.output, salt).apply(
-            lambda parts: parts[0][:-_SUFFIX] + digest("".join(parts))[:_SUFFIX]
+            lambda parts: parts[0][:-_SUFFIX_LENGTH] + digest("".join(parts))[:_SUFFIX_LENGTH]
         )
 
 
 def name_pattern(cloud_name: str) -> str:
     """A pattern that matches the name with any suffix, for IAM that is written before the stack exists."""
-    return f"{cloud_name[:-_SUFFIX]}*"
+    return f"{cloud_name[:-_SUFFIX_LENGTH]}*"
 
 
 def digest(text: str) -> str:

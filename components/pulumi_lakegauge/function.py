@@ -5,18 +5,21 @@ from typing import Literal
 import pulumi_oci as oci
 from pulumi import Input, Output, ResourceOptions
 
+from lakegauge.spec.wiring import MAX_CALL_SECONDS
 from pulumi_lakegauge.bundle import HANDLER, Bundle
 from pulumi_lakegauge.component import Component, Tags, digest
 
 Memory = Literal[512, 1024, 2048, 3072]
 LogDays = Literal[30, 60, 90, 120, 150, 180]
 
-_LONGEST_CALL_SECONDS = 300
-_LONGEST_DETACHED_CALL_SECONDS = 3600
+_MAX_DETACHED_CALL_SECONDS = 3600
 
 
 class Function(Component):
-    """The ZIP and the manifest are named by their content, so a change to either updates the function."""
+    """The function, its application and its log.
+
+    The ZIP and the manifest are named by their content, so a change to either updates the function.
+    """
 
     function_id: Output[str]
     invoke_url: Output[str]
@@ -48,14 +51,14 @@ class Function(Component):
         With a new revision, the old manifest is deleted only after the function has moved to the new one.
         """
         super().__init__(name, opts)
-        # Both objects are deleted before they are replaced. Otherwise `pulumi up --replace` would write
-        # one under the name that it has, and then delete that name.
-        stored = {"namespace": namespace, "bucket": code_bucket}
+        # Each object has delete_before_replace. Without it, `pulumi up --replace` would write the new
+        # object under the old one's name, and then delete that name.
+        in_code_bucket = {"namespace": namespace, "bucket": code_bucket}
         # The provider checks that `source` exists at every run, so a ZIP at another path is another object.
         archive = f"function-{digest(str(bundle.path))}.zip"
         code = oci.objectstorage.StorageObject(
             f"{name}-{archive}",
-            **stored,
+            **in_code_bucket,
             object=archive,
             source=str(bundle.path),
             content_type="application/zip",
@@ -66,7 +69,7 @@ class Function(Component):
         hidden_manifest = Output.secret(manifest)
         stored_manifest = oci.objectstorage.StorageObject(
             f"{name}-manifest-{digest(revision)}" if revision else f"{name}-manifest",
-            **stored,
+            **in_code_bucket,
             object=Output.from_input(manifest).apply(lambda text: f"manifest-{digest(revision + text)}.json"),
             content=hidden_manifest,
             content_type="application/json",
@@ -90,14 +93,14 @@ class Function(Component):
             application_id=application.id,
             display_name="lakegauge",
             memory_in_mbs=str(memory),
-            timeout_in_seconds=_LONGEST_CALL_SECONDS,
-            detached_mode_timeout_in_seconds=_LONGEST_DETACHED_CALL_SECONDS,
+            timeout_in_seconds=MAX_CALL_SECONDS,
+            detached_mode_timeout_in_seconds=_MAX_DETACHED_CALL_SECONDS,
             config={"LAKEGAUGE_SPEC": self.manifest_url},
             source_details=oci.functions.FunctionSourceDetailsArgs(
                 source_type="ARCHIVE",
                 handler=HANDLER,
                 archive_source_details=oci.functions.FunctionSourceDetailsArchiveSourceDetailsArgs(
-                    archive_source_type="OBJECT_STORAGE_ARCHIVE", **stored, object=code.object
+                    archive_source_type="OBJECT_STORAGE_ARCHIVE", **in_code_bucket, object=code.object
                 ),
                 runtime_config=oci.functions.FunctionSourceDetailsRuntimeConfigArgs(
                     runtime_config_type="FUNCTION_UPDATE", functions_runtime_name=bundle.platform.runtime
@@ -109,7 +112,7 @@ class Function(Component):
         self.log_id = self._log_calls(application.id, compartment_id, cloud_name, log_days, tags)
         oci.objectstorage.StorageObject(
             f"{name}-spec",
-            **stored,
+            **in_code_bucket,
             object="spec.json",
             content=hidden_manifest,
             content_type="application/json",

@@ -7,8 +7,8 @@ from pulumi import Output, ResourceOptions
 from lakegauge.errors import SpecError
 from lakegauge.spec import Lake
 from lakegauge.spec.lakes import is_pattern
-from pulumi_lakegauge.aws_user import make_aws_user
-from pulumi_lakegauge.component import AwsUsers, Component, Tags
+from pulumi_lakegauge.aws_user import AwsIamOptions, make_aws_user
+from pulumi_lakegauge.component import Component, Tags, plain_errors
 from pulumi_lakegauge.glue_policy import reader_policy
 
 
@@ -23,7 +23,7 @@ class GlueReader(Component):
         name: str,
         *,
         lake: Lake,
-        users: AwsUsers | None = None,
+        iam_options: AwsIamOptions | None = None,
         tags: Tags | None = None,
         opts: ResourceOptions | None = None,
     ) -> None:
@@ -31,14 +31,16 @@ class GlueReader(Component):
         self._lake = lake
         caller = aws.get_caller_identity_output(opts=pulumi.InvokeOutputOptions(parent=self))
         locations = (
-            Output.from_input(list(lake.locations)) if lake.locations else self._look_up(caller.account_id)
+            Output.from_input(list(lake.locations))
+            if lake.locations
+            else self._locations_in_glue(caller.account_id)
         )
         document = Output.all(caller.account_id, locations).apply(
-            lambda known: reader_policy(name, lake, *known)
+            plain_errors()(lambda known: reader_policy(name, lake, *known))
         )
         user = make_aws_user(
             self,
-            users or AwsUsers(),
+            iam_options or AwsIamOptions(),
             tags,
             label="glue",
             policy_name="read-lake",
@@ -48,7 +50,7 @@ class GlueReader(Component):
         self.access_key_id, self.secret_access_key = user.access_key_id, user.secret_access_key
         self.register_outputs({"user": user.name})
 
-    def _look_up(self, account: Output[str]) -> Output[list[str]]:
+    def _locations_in_glue(self, account: Output[str]) -> Output[list[str]]:
         """Find in Glue the S3 location of each named table, or of the whole database for a pattern."""
         found = []
         for database, tables in self._lake.tables.items():
@@ -77,11 +79,12 @@ class GlueReader(Component):
         location = known.storage_descriptors.apply(lambda stores: stores[0].location if stores else None)
         return self._required(f"{database}.{table}", location)
 
-    def _required(self, holder: str, location: Output[str | None]) -> Output[str]:
+    def _required(self, glue_name: str, location: Output[str | None]) -> Output[str]:
+        @plain_errors()
         def check(known: str | None) -> str:
             if not known:
                 raise SpecError(
-                    f"lakes.{self.logical_name}: Glue gives no location for {holder}. "
+                    f"lakes.{self.logical_name}: Glue gives no location for {glue_name}. "
                     "Give the S3 prefixes that hold the lake's files as `locations`."
                 )
             return known

@@ -15,12 +15,15 @@ from pulumi_lakegauge.uses import read_buckets
 
 _BUCKET, _CATALOG, _FUNCTION = "target.bucket.name", "target.catalog.id", "target.function.id"
 _CALLER_TYPE, _CALLER = "request.principal.type", "request.principal.id"
-_TO_CALL = ("read fn-function", "use fn-invocation")
-_BUCKETS_PER_STATEMENT = 20  # OCI takes 500 statements from the root to a compartment, for all its users
+_ACCESS_TO_CALL = ("read fn-function", "use fn-invocation")
+# OCI allows 500 statements in all between the root and a compartment, so buckets share statements.
+_BUCKETS_PER_STATEMENT = 20
 
 
 @dataclass(frozen=True)
 class Grant:
+    """One IAM statement: Allow SUBJECT to ACCESS in COMPARTMENT where CONDITIONS."""
+
     subject: Input[str]
     access: str
     compartment: str
@@ -88,24 +91,30 @@ def function_grants(
     def may(access: str, compartment: str, variable: str, *values: Input[str]) -> Grant:
         return Grant(group, access, compartment, [(variable, value) for value in values], "any")
 
-    place, sources = oci.compartment_of, sorted(read_buckets(spec))
+    compartment_of, sources = oci.compartment_of, sorted(read_buckets(spec))
     return [
         *(
-            may("read secret-bundles", place("vault"), "target.secret.name", *names.values())
+            may("read secret-bundles", compartment_of("vault"), "target.secret.name", *names.values())
             for names in secret_names.values()
         ),
-        may("read objects", place("storage"), _BUCKET, code_bucket),
-        may("manage objects", place("storage"), _BUCKET, data_bucket),
+        may("read objects", compartment_of("storage"), _BUCKET, code_bucket),
+        may("manage objects", compartment_of("storage"), _BUCKET, data_bucket),
         *(
-            may("read objects", place("sources"), _BUCKET, *sources[start : start + _BUCKETS_PER_STATEMENT])
+            may(
+                "read objects",
+                compartment_of("sources"),
+                _BUCKET,
+                *sources[start : start + _BUCKETS_PER_STATEMENT],
+            )
             for start in range(0, len(sources), _BUCKETS_PER_STATEMENT)
         ),
-        may("read data-catalog-namespaces", place("catalog"), _CATALOG, oci.catalog),
-        may("use data-catalog-data-assets", place("catalog"), _CATALOG, oci.catalog),
+        may("read data-catalog-namespaces", compartment_of("catalog"), _CATALOG, oci.catalog),
+        may("use data-catalog-data-assets", compartment_of("catalog"), _CATALOG, oci.catalog),
         may("use metrics", oci.compartment, "target.metrics.namespace", METRIC_NAMESPACE),
         # Notifications has no variable for a topic, so this one is bound to the action instead.
-        may("use ons-topics", place("alerts"), "request.permission", "ONS_TOPIC_PUBLISH"),
-        *(may(access, oci.compartment, _FUNCTION, function) for access in _TO_CALL),
+        may("use ons-topics", compartment_of("alerts"), "request.permission", "ONS_TOPIC_PUBLISH"),
+        # The function calls itself, to do long work in a detached call.
+        *(may(access, oci.compartment, _FUNCTION, function) for access in _ACCESS_TO_CALL),
     ]
 
 
@@ -124,5 +133,5 @@ def caller_grants(spec: Spec, oci: Oci, function: Input[str]) -> list[Grant]:
 
 def schedule_grants(oci: Oci, schedule: Input[str], function: Input[str]) -> list[Grant]:
     """Resource Scheduler looks the function up before it calls it."""
-    bounds = [(_CALLER_TYPE, "resourceschedule"), (_CALLER, schedule), (_FUNCTION, function)]
-    return [Grant("any-user", access, oci.compartment, bounds) for access in _TO_CALL]
+    conditions = [(_CALLER_TYPE, "resourceschedule"), (_CALLER, schedule), (_FUNCTION, function)]
+    return [Grant("any-user", access, oci.compartment, conditions) for access in _ACCESS_TO_CALL]

@@ -8,6 +8,7 @@ from lakegauge.spec import InsightsMonitor, Spec
 from lakegauge.spec.clouds import Oci
 from pulumi_lakegauge.bundle import Bundle, Platform, build_bundle
 from pulumi_lakegauge.secret_rules import GivenSecrets, check_secrets, wallet_files
+from pulumi_lakegauge.settings import Settings
 from pulumi_lakegauge.uses import awaited_objects, read_buckets, source_urls, used_warehouses
 
 
@@ -26,14 +27,23 @@ class Inputs:
         """The stack makes no AWS key for these."""
         return {owner for owner, keys in self.secrets.items() if "access_key_id" in keys}
 
+    @property
+    def revision(self) -> str:
+        """Text that changes whenever the manifest can: with the spec, the secrets' keys or the release."""
+        secret_keys = sorted(f"{owner}.{key}" for owner, keys in self.secrets.items() for key in keys)
+        return " ".join([self.spec.model_dump_json(), *secret_keys, self.bundle.path.name])
 
-def check_inputs(spec: Spec, secrets: GivenSecrets, region: str | None, platform: Platform) -> Inputs:
+
+def check_inputs(spec: Spec, secrets: GivenSecrets, region: str | None, settings: Settings) -> Inputs:
     if spec.oci is None:
         raise SpecError("oci: this is required to deploy. Give tenancy, compartment, subnet and catalog.")
     if not region:
         raise SpecError("oci:region: this is required. Run: pulumi config set oci:region REGION")
     if spec.caches and not spec.aws:
         raise SpecError("aws.region: this is required with caches, for their staging bucket.")
+    if settings.bucket_key and spec.oci.data_bucket:
+        raise SpecError("lakegauge:bucket_key: oci.data_bucket is used as it is. Set its key yourself.")
+    platform = Platform.named(settings.platform)
     _check_insights_configs(spec)
     _check_buckets(spec, spec.oci)
     if not platform.is_host:

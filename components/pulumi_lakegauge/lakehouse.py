@@ -7,7 +7,6 @@ from typing import Any
 import pulumi
 from pulumi import Input, Output, Resource, ResourceOptions
 
-from lakegauge.errors import SpecError
 from lakegauge.spec import Spec
 from lakegauge.spec.clouds import AlertRecipients
 from lakegauge.spec.manifest import Manifest
@@ -15,9 +14,8 @@ from lakegauge.spec.wiring import PROFILES, REPORTS, SWEEP_REQUEST
 from pulumi_lakegauge import grants
 from pulumi_lakegauge.access import Access
 from pulumi_lakegauge.alerts import Alerts
-from pulumi_lakegauge.bundle import Platform
 from pulumi_lakegauge.changes import SpecChanges
-from pulumi_lakegauge.component import Component, name_pattern, plain_errors
+from pulumi_lakegauge.component import Component, digest, name_pattern, plain_errors
 from pulumi_lakegauge.function import Function
 from pulumi_lakegauge.inputs import check_inputs
 from pulumi_lakegauge.properties import CatalogLabels, CatalogProperties
@@ -41,7 +39,7 @@ class Lakehouse(Component):
     """Everything that keeps a spec's datasets loaded, measured and labelled.
 
     The resources depend on each other in a fixed order. On `up`, nothing calls the function before it has
-    its grants. On `destroy`, its callers and grants go first, so that it cannot overwrite Not Known.
+    its grants. On `destroy`, its callers and grants go first, so that it cannot undo the labels' reset.
     """
 
     outputs: dict[str, Input[Any]]
@@ -65,11 +63,7 @@ class Lakehouse(Component):
         self._settings = settings or Settings()
         with plain_errors():
             region = region or pulumi.Config("oci").get("region")
-            self._inputs = check_inputs(spec, secrets or {}, region, Platform.named(self._settings.platform))
-            if self._settings.bucket_key and self._inputs.oci.data_bucket:
-                raise SpecError(
-                    "lakegauge:bucket_key: oci.data_bucket is used as it is. Set its key yourself."
-                )
+            self._inputs = check_inputs(spec, secrets or {}, region, self._settings)
         super().__init__(name, opts)
         spec, oci, self._tags = self._inputs.spec, self._inputs.oci, self._settings.all_tags
 
@@ -117,7 +111,7 @@ class Lakehouse(Component):
             if team.email
         }
         self.function = self._function(after=[self.properties, *service_grants])
-        self._connect_callers(after=self._function_grants())
+        self._connect_callers(after=self._grant_function())
 
         self.outputs = {
             "spec_url": self.function.spec_url,
@@ -142,25 +136,22 @@ class Lakehouse(Component):
             spec=spec,
             region=spec.aws.region,
             have_keys=self._inputs.owners_with_aws_key,
-            users=self._settings.aws_users,
+            iam_options=self._settings.aws_iam_options,
             protect=self._settings.protect,
             tags=self._tags,
             opts=self.child_options(),
         )
 
     def _storage(self) -> tuple[Storage, list[Resource]]:
-        oci, key = self._inputs.oci, self._settings.bucket_key
-        may_use_key = (
-            self.access.allow("key", grants.key_grants(oci, self._inputs.region, key)) if key else []
-        )
+        oci = self._inputs.oci
         storage = Storage(
             f"{self.logical_name}-storage",
             compartment_id=oci.compartment_of("storage"),
             data_bucket=oci.data_bucket,
-            key_id=key,
+            key_id=self._settings.bucket_key,
             protect=self._settings.protect,
             tags=self._tags,
-            opts=self.child_options(depends_on=may_use_key),
+            opts=self.child_options(depends_on=self._grant_bucket_key()),
         )
         buckets = [storage.code_bucket, storage.data_bucket]
         # An administrator adds exported statements before the buckets have their suffixes.
@@ -179,6 +170,13 @@ class Lakehouse(Component):
         else:
             storage.expire_after(self._settings.keep_days, policies, self._settings.keep_versions_days)
         return storage, policies
+
+    def _grant_bucket_key(self) -> list[Resource]:
+        """Each key has a policy that is never deleted: the objects that the key encrypted still need it."""
+        if not (key := self._settings.bucket_key):
+            return []
+        to_use_key = grants.key_grants(self._inputs.oci, self._inputs.region, key)
+        return self.access.allow(f"key-{digest(key)}", to_use_key, retain=True)
 
     def _vault(self) -> VaultSecrets:
         values = gather_secrets(
@@ -219,7 +217,7 @@ class Lakehouse(Component):
             nsg_ids=oci.nsgs,
             bundle=self._inputs.bundle,
             manifest=manifest,
-            revision=self._inputs.spec.model_dump_json(),
+            revision=self._inputs.revision,
             namespace=self.storage.namespace,
             code_bucket=self.storage.code_bucket,
             memory=self._settings.memory,
@@ -232,8 +230,9 @@ class Lakehouse(Component):
         )
         return function
 
-    def _function_grants(self) -> list[Resource]:
+    def _grant_function(self) -> list[Resource]:
         spec, oci, function_id = self._inputs.spec, self._inputs.oci, self.function.function_id
+        # The grants depend on the labels, so `destroy` withdraws them before it resets the labels.
         labels = CatalogLabels(
             f"{self.logical_name}-labels",
             catalog_id=oci.catalog,
@@ -268,8 +267,11 @@ class Lakehouse(Component):
         self.access.allow("schedule", for_schedule, wait=False)  # if a sweep is refused, the next catches up
         # A changed monitor makes its dataset's verdict stale, and the catalog should say so at once.
         self.triggers.start("sweep.now", SWEEP_REQUEST, again_when=self.function.manifest_url)
+        # ADW keeps its own copy of a lake's key, so a lake syncs again when a secret of its own changes.
         versions = self.vault.versions
         for name, lake in spec.lakes.items():
-            keys = [versions.get(owner) for owner in (name, lake.warehouse, lake.grant_as) if owner]
+            secret_versions = [
+                versions.get(owner) for owner in (name, lake.warehouse, lake.grant_as) if owner
+            ]
             request = json.dumps({"job": "lake", "name": name, "start": True})
-            self.triggers.start(name, request, again_when=[lake.model_dump_json(), keys])
+            self.triggers.start(name, request, again_when=[lake.model_dump_json(), secret_versions])

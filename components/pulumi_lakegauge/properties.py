@@ -43,7 +43,7 @@ class CatalogProperties(dynamic.Resource, module="lakegauge", name="CatalogPrope
 
 
 class CatalogLabels(dynamic.Resource, module="lakegauge", name="CatalogLabels"):
-    """The objects that a function labels. Each shows Not Known once it leaves `paths`, or on destroy."""
+    """Resets a catalog object's status to Not Known when it leaves `paths`, or on `destroy`."""
 
     def __init__(
         self,

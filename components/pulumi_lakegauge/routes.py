@@ -12,7 +12,7 @@ from lakegauge.spec import Spec, wiring
 from lakegauge.spec.clouds import Oci
 from pulumi_lakegauge.uses import awaited_objects
 
-_MOST_PREFIXES = 20
+_MAX_PREFIXES = 20  # with more, a rule filters by bucket alone, so that it stays short
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,6 @@ def event_routes(spec: Spec, oci: Oci) -> list[Route]:
 def _objects_in(awaited: set[tuple[str, str]]) -> dict[str, Any]:
     data: dict[str, Any] = {"additionalDetails": {"bucketName": sorted({bucket for bucket, _ in awaited})}}
     prefixes = sorted({prefix for _, prefix in awaited})
-    if all(prefixes) and len(prefixes) <= _MOST_PREFIXES:
+    if all(prefixes) and len(prefixes) <= _MAX_PREFIXES:
         data["resourceName"] = [f"{prefix}*" for prefix in prefixes]
     return data

@@ -6,7 +6,7 @@ from typing import Any
 from pulumi import Input, Output
 
 from lakegauge.errors import SpecError, did_you_mean
-from lakegauge.spec import Spec
+from lakegauge.spec import Spec, openlineage
 from lakegauge.spec.base import unknown_key
 from lakegauge.spec.lakes import NO_ROLES
 from lakegauge.spec.owners import check_address
@@ -28,16 +28,23 @@ def check_secrets(spec: Spec, given: GivenSecrets) -> None:
     _check_needed(spec, given)
 
 
+def _allowed_keys(spec: Spec) -> dict[str, tuple[str, ...]]:
+    """By owner. A name can stand for several things, such as a team and its warehouse."""
+    allowed: dict[str, tuple[str, ...]] = {}
+    for owner, keys in [
+        ("aws", (*_AWS_KEY, "session_token")),
+        ("iceberg", ICEBERG_SECRETS),
+        (openlineage.SECRET[0], openlineage.SECRET[1:]),
+        *((name, one.login_secrets + one.other_secrets + _AWS_KEY) for name, one in spec.warehouses.items()),
+        *((name, _AWS_KEY + _S3_KEY) for name in spec.lakes),
+        *((name, team.notify) for name, team in spec.owners.items()),
+    ]:
+        allowed[owner] = (*allowed.get(owner, ()), *keys)
+    return allowed
+
+
 def _check_given(spec: Spec, given: GivenSecrets) -> None:
-    allowed = {
-        "aws": (*_AWS_KEY, "session_token"),
-        "iceberg": ICEBERG_SECRETS,
-        "openlineage": ("api_key",),
-        **{name: one.login_secrets + one.other_secrets + _AWS_KEY for name, one in spec.warehouses.items()},
-        **dict.fromkeys(spec.lakes, _AWS_KEY + _S3_KEY),
-    }
-    for name, team in spec.owners.items():
-        allowed[name] = (*allowed.get(name, ()), *team.notify)
+    allowed = _allowed_keys(spec)
     for owner, values in _mapping("secrets", given).items():
         if owner not in allowed:
             raise SpecError(
@@ -79,7 +86,7 @@ def wallet_files(spec: Spec, given: GivenSecrets) -> dict[str, dict[str, bytes]]
             except SpecError as error:
                 raise SpecError(f"warehouses.{name}.wallet: {error}") from None
             for file, content in wallets[name].items():
-                encode_secret(f"{name}.{file}", content)
+                encode_secret(f"{name}.{file}", content)  # refuses what the vault would
         elif not (warehouse.database or warehouse.dsn) and name in used_warehouses(spec):
             raise SpecError(
                 f"warehouses.{name}: give a wallet, or a database whose wallet the stack generates."
@@ -101,7 +108,7 @@ def _check_value(owner: str, key: str, value: object, allowed: tuple[str, ...]) 
     if key not in allowed:
         raise SpecError(f"secrets.{owner}.{key}: {unknown_key(key, allowed)}")
     if isinstance(value, str):
-        encode_secret(f"{owner}.{key}", value)
+        encode_secret(f"{owner}.{key}", value)  # refuses what the vault would
     elif not isinstance(value, Output):
         raise SpecError(f"secrets.{owner}.{key}: give this as text. {_how_to_set(owner, key)}")
 

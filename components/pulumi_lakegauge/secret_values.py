@@ -34,17 +34,17 @@ def gather_secrets(
         user = GlueReader(
             f"{name}-lake-{owner}",
             lake=inputs.spec.lakes[owner],
-            users=settings.aws_users,
+            iam_options=settings.aws_iam_options,
             tags=settings.all_tags,
             opts=opts,
         )
         values[owner].update(access_key_id=user.access_key_id, secret_access_key=user.secret_access_key)
     owner, key = HISTORY_KEY
-    values[owner][key] = _permanent_key(f"{name}-history-key", opts)
+    values[owner][key] = _history_key(f"{name}-history-key", opts)
     return {owner: secrets for owner, secrets in values.items() if secrets}
 
 
-def _permanent_key(name: str, opts: ResourceOptions) -> Output[str]:
+def _history_key(name: str, opts: ResourceOptions) -> Output[str]:
     """It is made once and kept in the state as a secret. With a new one, all data would look changed."""
     permanent = ResourceOptions(ignore_changes=["input"], additional_secret_outputs=["output"])
     return Stash(name, input=Output.secret(token_hex(32)), opts=opts.merge(permanent)).output

@@ -6,8 +6,8 @@ import pulumi
 from pydantic import BeforeValidator, Field
 
 from lakegauge.spec.base import Model, matching
+from pulumi_lakegauge.aws_user import AwsIamOptions
 from pulumi_lakegauge.bundle import PlatformName
-from pulumi_lakegauge.component import AwsUsers
 from pulumi_lakegauge.function import LogDays, Memory
 
 Tag = Annotated[
@@ -20,20 +20,22 @@ TagName = Annotated[
     ),
 ]
 _AS_NUMBER = BeforeValidator(lambda given: int(given) if str(given).isdigit() else given)
-_MOST_OWN_TAGS = 7  # OCI takes ten free-form tags on a resource, and lakegauge sets three.
+_MAX_OWN_TAGS = 7  # OCI takes ten free-form tags on a resource, and lakegauge sets three.
 
 
 class Settings(Model):
+    """The `lakegauge:` keys of a stack file, other than the spec and the secrets."""
+
     owner: Tag | None = None
     """The `owner` tag. The project's name, by default."""
     environment: Tag | None = None
     """The `environment` tag. The stack's name, by default."""
-    tags: Annotated[dict[TagName, Tag], Field(max_length=_MOST_OWN_TAGS)] = {}
+    tags: Annotated[dict[TagName, Tag], Field(max_length=_MAX_OWN_TAGS)] = {}
     """Tags of your own, for every resource that takes tags."""
     platform: PlatformName = "x86"
-    """The function's: `x86` or `arm`. `host` builds for the deploying machine."""
+    """The function's processor: `x86` or `arm`. `host` builds for the deploying machine."""
     memory: Annotated[Memory, _AS_NUMBER] = 2048
-    """The function's, in MB."""
+    """The function's memory, in MB."""
     keep_days: Annotated[int, Field(ge=30)] = 400
     """The age at which reports and profiles expire. The sweep renews those that are a baseline."""
     keep_versions_days: Annotated[int, Field(ge=1)] = 30
@@ -66,5 +68,5 @@ class Settings(Model):
         return {name: tag for name, tag in standard.items() if name not in taken} | self.tags
 
     @property
-    def aws_users(self) -> AwsUsers:
-        return AwsUsers(self.aws_permissions_boundary, self.aws_key_version)
+    def aws_iam_options(self) -> AwsIamOptions:
+        return AwsIamOptions(self.aws_permissions_boundary, self.aws_key_version)

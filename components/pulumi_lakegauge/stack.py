@@ -1,6 +1,7 @@
 """Reading a stack file's `lakegauge:` keys."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from pulumi.runtime.config import CONFIG, get_config_env, is_config_secret
 from lakegauge.errors import SpecError
 from lakegauge.spec import Spec, load_spec, parse_spec
 from lakegauge.spec.base import unknown_key
-from lakegauge.spec.documents import validate
+from lakegauge.spec.documents import read_yaml, validate
 from pulumi_lakegauge.component import plain_errors
 from pulumi_lakegauge.mocked import is_mocked
 from pulumi_lakegauge.providers.credentials import require_tenancy
@@ -28,7 +29,10 @@ class StackConfig:
 
 @plain_errors()
 def read_stack(folder: str | Path) -> StackConfig:
-    """Paths in the stack file start from `folder`. Credentials of another tenancy are refused here."""
+    """Read the selected stack's spec, secrets and settings. `folder` holds the stack files.
+
+    Paths in a stack file start from that folder. Credentials of another tenancy are refused here.
+    """
     config = pulumi.Config("lakegauge")
     _refuse_unknown_keys()
     if not (declared := config.get("spec")):
@@ -38,16 +42,7 @@ def read_stack(folder: str | Path) -> StackConfig:
         spec = parse_spec(config.get_object("spec"), folder, "lakegauge:spec", overrides)
     else:
         spec = load_spec(Path(folder, declared), overrides, folder)
-    if config.get("secrets") and not is_config_secret("lakegauge:secrets"):
-        raise SpecError(
-            "lakegauge:secrets: these are in plain text, and Pulumi would copy them into its state. "
-            "Set each with: pulumi config set --secret --path lakegauge:secrets.OWNER.KEY"
-        )
-    try:
-        # Read as plain text, since the keys decide which resources exist. VaultSecrets marks each value.
-        secrets = json.loads(config.get("secrets") or "{}")
-    except ValueError:
-        raise SpecError("lakegauge:secrets: give a mapping, as in secrets.WAREHOUSE.password.") from None
+    secrets = _secrets(config, Path(folder, f"Pulumi.{pulumi.get_stack()}.yaml"))
     given: dict[str, object] = {
         key: value for key in Settings.model_fields if (value := config.get(key)) is not None
     }
@@ -56,6 +51,32 @@ def read_stack(folder: str | Path) -> StackConfig:
     if spec.oci and not is_mocked():
         require_tenancy(pulumi.Config("oci").get, spec.oci.tenancy)
     return StackConfig(spec, secrets, settings)
+
+
+def _secrets(config: pulumi.Config, stack_file: Path) -> Any:
+    if config.get("secrets") and not is_config_secret("lakegauge:secrets"):
+        raise SpecError(
+            "lakegauge:secrets: these are in plain text, and Pulumi would copy them into its state. "
+            "Set each with: pulumi config set --secret --path lakegauge:secrets.OWNER.KEY"
+        )
+    # Pulumi calls the whole mapping secret if one value is, so only the file shows the others.
+    match read_yaml(stack_file) if stack_file.is_file() else None:
+        case {"config": {"lakegauge:secrets": written}} if path := next(_plain_paths(written), None):
+            raise SpecError(f"{path}: this is in plain text. Run: pulumi config set --secret --path {path}")
+    try:
+        # Read as plain text, since the keys decide which resources exist. VaultSecrets marks each value.
+        return json.loads(config.get("secrets") or "{}")
+    except ValueError:
+        raise SpecError("lakegauge:secrets: give a mapping, as in secrets.WAREHOUSE.password.") from None
+
+
+def _plain_paths(value: Any, path: str = "lakegauge:secrets") -> Iterator[str]:
+    """Where a stack file holds a value that is not encrypted."""
+    if isinstance(value, dict) and "secure" not in value:
+        for key, inner in value.items():
+            yield from _plain_paths(inner, f"{path}.{key}")
+    elif value and not isinstance(value, dict):
+        yield path
 
 
 def _mapping(config: pulumi.Config, key: str) -> dict[str, Any]:

@@ -7,15 +7,15 @@ from pulumi import Output, ResourceOptions
 
 from lakegauge.spec import Spec
 from pulumi_lakegauge import staging_access as access
-from pulumi_lakegauge.aws_user import make_aws_user
-from pulumi_lakegauge.component import AwsUsers, Component, Tags, plain_errors
+from pulumi_lakegauge.aws_user import AwsIamOptions, make_aws_user
+from pulumi_lakegauge.component import Component, Tags, plain_errors
 from pulumi_lakegauge.staging_steps import admin_steps, with_roles
 
 _KEEP_DAYS = 3
 
 
 class StagingBucket(Component):
-    """A bucket for the caches that name none, a role for each warehouse that has none, and a key."""
+    """Makes what the caches lack: a bucket, a role for each warehouse, and a key for lakegauge itself."""
 
     bucket: Output[str] | None
     spec: Output[Spec]
@@ -31,7 +31,7 @@ class StagingBucket(Component):
         spec: Spec,
         region: str,
         have_keys: Collection[str] = (),
-        users: AwsUsers | None = None,
+        iam_options: AwsIamOptions | None = None,
         protect: bool = False,
         tags: Tags | None = None,
         opts: ResourceOptions | None = None,
@@ -43,11 +43,11 @@ class StagingBucket(Component):
                 for owner, warehouse in access.remote_warehouses(spec).items()
                 if warehouse.needs_role and owner not in have_keys
             }
-            # This refuses a policy that would be too long.
+            # Build it once with the longest name, to refuse a policy that is too long before any resource.
             access.own_policy(_with_bucket(spec, "x" * 63, region), region)
         super().__init__(name, opts)
         self._region, self._tags = region, dict(tags or {})
-        self._users = users or AwsUsers()
+        self._iam_options = iam_options or AwsIamOptions()
         self.bucket = None if all(cache.bucket for cache in spec.caches.values()) else self._bucket(protect)
         self._with_buckets = Output.from_input(self.bucket).apply(
             lambda made: _with_bucket(spec, made, region)
@@ -56,7 +56,7 @@ class StagingBucket(Component):
         self.secrets = {} if "aws" in have_keys else {"aws": self._own_key()}
         self.spec = Output.all(self._with_buckets, roles).apply(lambda known: with_roles(*known))
         self.admin_steps = Output.all(self.spec, roles).apply(
-            lambda known: admin_steps(known[0], known[1], region)
+            lambda known: admin_steps(known[0], known[1], region, is_own_key_given="aws" in have_keys)
         )
         self.register_outputs({"bucket": self.bucket, "admin_steps": self.admin_steps})
 
@@ -107,7 +107,7 @@ class StagingBucket(Component):
             name,
             name=self.cloud_name(f"for-{warehouse}"),
             assume_role_policy=trust,
-            permissions_boundary=self._users.permissions_boundary,
+            permissions_boundary=self._iam_options.permissions_boundary,
             tags=self._tags,
             opts=self.child_options(),
         )
@@ -120,7 +120,7 @@ class StagingBucket(Component):
         """Make a user and an access key. The function runs in OCI, so it cannot assume a role."""
         user = make_aws_user(
             self,
-            self._users,
+            self._iam_options,
             self._tags,
             label="loader",
             policy_name="staging",

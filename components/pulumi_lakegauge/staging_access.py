@@ -12,7 +12,7 @@ _OWN_ACTIONS = ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:D
 
 
 def remote_warehouses(spec: Spec) -> dict[str, RemoteWarehouse]:
-    """Those that caches use, less those that run inside lakegauge."""
+    """The warehouses that caches use, except DuckDB, which runs inside lakegauge and shares its key."""
     used = {name for cache in spec.caches.values() for name in cache.warehouses.values()}
     return {
         name: one
@@ -22,6 +22,7 @@ def remote_warehouses(spec: Spec) -> dict[str, RemoteWarehouse]:
 
 
 def folders(caches: Iterable[Cache]) -> list[str]:
+    """Each as BUCKET/PREFIX/."""
     return sorted({f"{cache.bucket}/{cache.prefix}".rstrip("/") + "/" for cache in caches})
 
 
@@ -58,7 +59,7 @@ def own_policy(spec: Spec, region: str) -> str:
 
 
 def trust_policy(name: str, warehouse: RemoteWarehouse) -> str:
-    """Snowflake and ADW tell who they are only once the role exists. Until then it trusts nobody."""
+    """Snowflake and ADW show their AWS identity only once the role exists. Until then it trusts nobody."""
     statement: aws_policy.Statement = {"Effect": "Allow", "Action": "sts:AssumeRole"}
     if warehouse.aws_services:
         statement["Principal"] = {"Service": warehouse.aws_services}

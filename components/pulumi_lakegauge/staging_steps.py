@@ -1,9 +1,15 @@
-"""What only a warehouse's administrator can do, so that the warehouse can use its role."""
+"""The steps that the stack cannot take itself, before the warehouses can reach the staging bucket."""
 
 from collections.abc import Mapping
 
 from lakegauge.spec import Spec
-from pulumi_lakegauge.staging_access import caches_of, folders, remote_warehouses, warehouse_policy
+from pulumi_lakegauge.staging_access import (
+    caches_of,
+    folders,
+    own_policy,
+    remote_warehouses,
+    warehouse_policy,
+)
 
 
 def with_roles(spec: Spec, roles: Mapping[str, str]) -> Spec:
@@ -13,11 +19,16 @@ def with_roles(spec: Spec, roles: Mapping[str, str]) -> Spec:
     return spec.model_copy(update={"warehouses": spec.warehouses | changed})
 
 
-def admin_steps(spec: Spec, roles: Mapping[str, str], region: str) -> dict[str, list[str]]:
-    """By warehouse. `spec` has its buckets and roles filled in."""
-    return {
+def admin_steps(
+    spec: Spec, roles: Mapping[str, str], region: str, *, is_own_key_given: bool
+) -> dict[str, list[str]]:
+    """By warehouse, and under `aws` for lakegauge itself. `spec` has its buckets and roles filled in."""
+    steps = {
         name: warehouse.admin_steps(name, roles[name], folders(caches_of(spec, name)))
         if name in roles
-        else [f"Let its role or key do this: {warehouse_policy(spec, name, region)}"]
+        else [f"Give its role or key this AWS policy: {warehouse_policy(spec, name, region)}"]
         for name, warehouse in remote_warehouses(spec).items()
     }
+    if is_own_key_given:
+        steps["aws"] = [f"Give the key in lakegauge:secrets.aws this AWS policy: {own_policy(spec, region)}"]
+    return steps

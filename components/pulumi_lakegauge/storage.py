@@ -12,6 +12,8 @@ from pulumi_lakegauge.component import Component, Tags
 
 
 class Storage(Component):
+    """A bucket for the function's code, and one for records, history and reports."""
+
     namespace: Output[str]
     code_bucket: Output[str]
     data_bucket: Output[str]
@@ -53,7 +55,7 @@ class Storage(Component):
         self.register_outputs({"code_bucket": self.code_bucket, "data_bucket": self.data_bucket})
 
     def expire_after(self, days: int, grants: Sequence[Resource] = (), versions_days: int = 30) -> None:
-        """Delete old reports and profiles, and old versions. Object Storage itself needs a grant to do so."""
+        """Delete old reports, profiles and versions. `grants` are the policies that allow it."""
         reports_and_profiles = [f"{PROFILES}*", f"{REPORTS}*"]
         oci.objectstorage.ObjectLifecyclePolicy(
             f"{self.logical_name}-expiry",

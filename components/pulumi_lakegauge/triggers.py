@@ -12,6 +12,8 @@ from pulumi_lakegauge.routes import Route
 
 
 class Triggers(Component):
+    """An Events rule for each route, and the schedule of the hourly sweep."""
+
     schedule_id: Output[str]
 
     def __init__(

@@ -29,9 +29,9 @@ def encode_secret(path: str, value: str | bytes) -> str:
 
 
 class VaultSecrets(Component):
-    """A changed value becomes a new version of its secret.
+    """A secret for each value. A changed value becomes a new version of its secret.
 
-    A deleted secret's name stays taken for 30 days, so each has a random suffix of its own.
+    A deleted secret's name stays taken for 30 days, so each name has a random suffix of its own.
     """
 
     vault_id: Output[str]
@@ -54,7 +54,7 @@ class VaultSecrets(Component):
         if (vault_id is None) != (key_id is None):
             raise RunError("Give both vault_id and key_id, or neither.")
         super().__init__(name, opts)
-        salt = "" if key_id is None else key_id
+        salt = "" if key_id is None else key_id  # another key replaces each secret
         if vault_id is None:
             vault_id, key_id = self._make_vault(compartment_id, protect, tags)
         self.vault_id, self.names, self.versions = Output.from_input(vault_id), {}, {}

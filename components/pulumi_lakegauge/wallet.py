@@ -24,7 +24,7 @@ def check_wallet_password(path: str, password: str) -> str:
 
 
 class GeneratedWallet(Component):
-    """Generated when it is first deployed, and again only when the database or the password changes."""
+    """A database's wallet. It is generated again only when the database or the password changes."""
 
     files: dict[str, Output[bytes]]
     """The files that the driver reads, as secrets."""

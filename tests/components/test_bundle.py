@@ -71,16 +71,13 @@ def test_the_sources_that_checks_name_get_their_libraries_and_grants():
     assert {"duckdb", "redshift-connector"} <= set(contents.libraries(spec))
 
 
-def test_psycopg_is_taken_only_for_a_source_in_postgres():
-    def libraries(source):
-        pg = {"kind": "postgres", "host": "db.example.com", "database": "d", "user": "u"}
-        declared = {"warehouses": {"pg": pg}, "datasets": {"d": {"monitor": {"source": source}}}}
-        return contents.libraries(parse_spec(declared | {"engine": "warehouse"}))
-
-    assert {"psycopg[binary]", "dask"} & set(libraries({"warehouse": "pg", "table": "t"})) == {
-        "psycopg[binary]"
+def test_each_declared_warehouse_gets_its_driver_since_doctor_signs_in_to_it():
+    pg = {"kind": "postgres", "host": "db.example.com", "database": "d", "user": "u"}
+    libraries = contents.libraries(parse_spec({"warehouses": {"pg": pg}, "engine": "warehouse"}))
+    assert {"psycopg[binary]", "pyarrow", "oracledb", "dask"} & set(libraries) == {
+        "psycopg[binary]",
+        "pyarrow",
     }
-    assert "psycopg[binary]" not in libraries({"path": "oci://b@ns/x.csv"})
 
 
 def test_the_same_inputs_give_the_same_bytes_from_any_cache(tmp_path, monkeypatch):

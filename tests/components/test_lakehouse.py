@@ -146,6 +146,14 @@ def test_a_changed_spec_gets_a_manifest_beside_the_one_that_the_function_still_r
     assert list(changed.manifest.spec.datasets) == ["other"]
 
 
+def test_a_new_secret_gets_a_new_manifest_and_a_rotated_one_does_not(wallet):
+    secrets = {"adw": SECRETS["adw"] | {"wallet_password": "w"}}
+    changed = deploy(flights_spec(wallet), secrets=secrets)
+    same = deploy(flights_spec(wallet), secrets={"adw": {"password": "rotated"}})
+    before = deploy(flights_spec(wallet), secrets=SECRETS)
+    assert stored_manifest(changed).name != stored_manifest(before).name == stored_manifest(same).name
+
+
 def test_names_outlast_a_rename_of_the_stack_but_not_its_life(deployed, wallet):
     def names(resources):
         named = [one for one in resources if one.kind != "Function"]  # it is named within its application

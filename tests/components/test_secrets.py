@@ -34,6 +34,13 @@ def test_a_wrong_secret_is_named_and_never_shown(given, message):
     assert "marker" not in str(refusal.value)
 
 
+def test_a_warehouse_named_iceberg_shares_that_name_with_the_catalogs_secrets():
+    spec = flights_spec(warehouses={"iceberg": {"kind": "adw", "user": "A", "dsn": "x"}}, datasets={})
+    check_secrets(spec, {"iceberg": {"password": "p", "token": "t"}})
+    with pytest.raises(SpecError, match="unknown key"):
+        check_secrets(spec, {"iceberg": {"slack": "s"}})
+
+
 def test_only_what_is_used_needs_a_secret():
     check_secrets(flights_spec(datasets={}), {})
     with pytest.raises(SpecError, match=r"secrets\.aws\.access_key_id: this is required"):

@@ -3,7 +3,9 @@
 import pulumi
 import pytest
 
-from pulumi_lakegauge import Lakehouse, Settings
+from lakegauge.spec import Lake
+from pulumi_lakegauge import GlueReader, Lakehouse, Settings
+from pulumi_lakegauge.component import digest
 from pulumi_lakegauge.testing import Clouds, deploy
 from tests.components.specs import OCI, flights_spec
 from tests.sandbox.projects import REPOSITORY
@@ -35,7 +37,7 @@ def test_a_tag_of_one_s_own_replaces_a_standard_one_in_any_case():
 
 
 def test_the_data_bucket_keeps_versions_for_a_while_under_a_key_that_it_may_use(prod):
-    bucket, grant = prod.one("Bucket", "-data"), prod.one("Policy", "key-1")
+    bucket, grant = prod.one("Bucket", "-data"), prod.one("Policy", f"key-{digest(KEY)}-1")
     rules = prod.one("ObjectLifecyclePolicy").inputs["rules"]
 
     assert (bucket.inputs["versioning"], bucket.inputs["kmsKeyId"]) == ("Enabled", KEY)
@@ -44,8 +46,30 @@ def test_the_data_bucket_keeps_versions_for_a_while_under_a_key_that_it_may_use(
         "1",
     ]
     assert grant.inputs["statements"][0].startswith("Allow service objectstorage-eu-milan-1 to use keys")
-    assert prod.index(prod.one("IamWait", "key-wait")) < prod.index(bucket)
+    assert prod.index(prod.one("IamWait", f"key-{digest(KEY)}-wait")) < prod.index(bucket)
     assert prod.one("Log").inputs["retentionDuration"] == 90
+
+
+def test_the_grant_on_a_key_stays_for_the_objects_that_it_encrypted():
+    def policy_for(key):
+        policies = deploy({"oci": OCI}, settings=Settings(bucket_key=key)).of("Policy")
+        (policy,) = (each for each in policies if key in each.inputs["statements"][0])
+        return policy
+
+    old, new = policy_for(KEY), policy_for("ocid1.key.oc1..next")
+
+    assert old.request.retainOnDelete
+    assert old.urn != new.urn  # Otherwise the new key would overwrite the old one's statement.
+
+
+def test_a_glue_table_with_no_location_gets_one_message():
+    class NoLocation(Clouds):
+        def call(self, args):
+            return super().call(args) | {"storageDescriptors": []}
+
+    lake = Lake(warehouse="adw", region="us-west-2", tables={"parq": ["store"]})
+    with pytest.raises(pulumi.RunError, match=r"Glue gives no location for parq\.store"):
+        deploy(lambda: GlueReader("tpcds", lake=lake).access_key_id, clouds=NoLocation())
 
 
 def test_aws_users_have_the_boundary_and_their_keys_rotate_alone(prod):

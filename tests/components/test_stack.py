@@ -49,6 +49,15 @@ def test_a_wrong_stack_file_gets_one_plain_message(tmp_path, config, message):
         read(tmp_path, config)
 
 
+def test_a_plain_secret_is_refused_beside_an_encrypted_one(tmp_path):
+    written = {"adw": {"password": {"secure": "v1:x"}, "wallet_password": "marker"}}
+    (tmp_path / "Pulumi.dev.yaml").write_text(json.dumps({"config": {"lakegauge:secrets": written}}))
+    config = INLINE | {"lakegauge:secrets": {"adw": {"password": "p", "wallet_password": "marker"}}}
+    with pytest.raises(pulumi.RunError, match=r"secrets\.adw\.wallet_password: this is in plain") as refusal:
+        deploy(lambda: read_stack(tmp_path), config=config, secret_keys=["lakegauge:secrets"])
+    assert "marker" not in str(refusal.value)
+
+
 def test_a_manifest_of_the_first_version_opens_and_one_of_a_later_is_refused():
     stored = {"version": 1, "name": "a", "spec": SPEC, "region": "r", "namespace": "n", "data_bucket": "b"}
     manifest = Manifest.from_json(json.dumps(stored))

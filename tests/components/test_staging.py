@@ -6,6 +6,7 @@ import pulumi
 import pytest
 
 from lakegauge.cache import load_declared
+from lakegauge.errors import SpecError
 from lakegauge.spec import parse_spec
 from lakegauge.warehouses import Warehouses
 from lakegauge_sandbox import dbms_cloud, snowflake
@@ -122,6 +123,20 @@ def test_nothing_is_made_where_all_exists(deploy):
     assert [one.type for one in resources if one.request.custom] == []
     assert made["spec"] == parse_spec(document)
     assert "arn:aws:s3:::old/lakegauge/lakegauge-*" in made["steps"]["mart"][0]
+
+
+def test_a_given_key_is_told_what_it_needs_in_the_bucket_that_the_stack_makes(world, deploy):  # noqa: F811
+    made = deploy(orders(), have_keys=["aws"]).outputs
+    (step,) = made["steps"]["aws"]
+    key = world.aws.add_user("given", json.loads(step.partition(": ")[2])["Statement"]).access_key_id
+    assert world.aws.allows(key, "s3:DeleteObject", f"arn:aws:s3:::{made['bucket']}/lakegauge/lakegauge-1/x")
+
+
+def test_no_warehouse_shares_its_secrets_name_with_lakegauges_own_key():
+    """Or that key would be sent to it, in its statements."""
+    document = {"warehouses": {"AWS": REDSHIFT}, "caches": {"c": {"source": "AWS.a.b", "target": "AWS.a.c"}}}
+    with pytest.raises(SpecError, match=r"warehouses\.AWS: the secrets of aws are lakegauge's own"):
+        parse_spec(document)
 
 
 def test_a_trust_without_its_principal_is_refused(deploy):

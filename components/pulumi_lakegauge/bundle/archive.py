@@ -26,7 +26,7 @@ MAX_BYTES = 250_000_000
 _ENTRY_POINT = b"from lakegauge.handlers.function import handler  # noqa: F401\n"
 _HERE = Path(__file__).parent
 _LOCK = _HERE.parent / "requirements.lock"
-_MAX_CACHED_PER_PREFIX = 8
+_MAX_CACHED_OF_A_KIND = 8  # of library ZIPs, and of whole ones
 
 Member = tuple[str, bytes]
 
@@ -39,19 +39,27 @@ class Bundle:
 
 
 def build_bundle(spec: Spec, platform: Platform) -> Bundle:
-    """The libraries take nearly all of the time, so they are cached apart from lakegauge's own code."""
+    """Build the ZIP for a spec.
+
+    The libraries take nearly all of the time, so they are cached apart from lakegauge's own code.
+    """
     libraries = contents.libraries(spec)
     if is_mocked():
         return Bundle(Path(f"function-{_hash(map(str.encode, libraries))}.zip"), platform)
     recipe = [file.read_bytes() for file in (_LOCK, *sorted(_HERE.glob("*.py")))]
-    base = f"libraries-{_hash([*recipe, repr((libraries, platform)).encode()])}.zip"
-    own = [("function/func.py", _ENTRY_POINT), *_members(Path(str(files("lakegauge"))), "python/lakegauge")]
+    libraries_zip = f"libraries-{_hash([*recipe, repr((libraries, platform)).encode()])}.zip"
+    own_code = [
+        ("function/func.py", _ENTRY_POINT),
+        *_members(Path(str(files("lakegauge"))), "python/lakegauge"),
+    ]
 
     def assemble(archive: Path) -> None:
-        shutil.copyfile(_cached(base, lambda empty: _add_libraries(empty, libraries, platform)), archive)
-        _append(archive, own)
+        shutil.copyfile(
+            _cached(libraries_zip, lambda empty: _add_libraries(empty, libraries, platform)), archive
+        )
+        _append(archive, own_code)
 
-    inputs = [base.encode(), *(part for name, data in own for part in (name.encode(), data))]
+    inputs = [libraries_zip.encode(), *(part for name, data in own_code for part in (name.encode(), data))]
     path = _cached(f"function-{_hash(inputs)}.zip", assemble)
     if (size := path.stat().st_size) > MAX_BYTES:
         raise LakegaugeError(
@@ -105,7 +113,7 @@ def _cached(name: str, write: Callable[[Path], None]) -> Path:
     if not path.exists():
         cache.mkdir(parents=True, exist_ok=True)
         by_last_use = sorted(cache.glob(f"{name.partition('-')[0]}-*.zip"), key=os.path.getmtime)
-        for stale in by_last_use[: 1 - _MAX_CACHED_PER_PREFIX]:
+        for stale in by_last_use[: 1 - _MAX_CACHED_OF_A_KIND]:
             stale.unlink(missing_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
             write(Path(scratch, name))

@@ -4,13 +4,7 @@ import re
 
 from lakegauge.spec import InsightsMonitor, Monitor, Spec
 from lakegauge.spec.declaration import Engine
-from pulumi_lakegauge.uses import (
-    declared_monitors,
-    reads_from_aws,
-    source_urls,
-    table_formats,
-    used_warehouses,
-)
+from pulumi_lakegauge.uses import declared_monitors, reads_from_aws, source_urls, table_formats
 
 _ALWAYS = {"cronsim", "fdk", "filelock", "jinja2", "oci", "pydantic", "pyyaml", "tenacity", "tzdata"}
 _TO_READ_DATA = {"cryptography", "fsspec", "numpy", "pyarrow", "rich", "sqlglot"}
@@ -42,8 +36,9 @@ _LEFT_OUT = re.compile(
 def libraries(spec: Spec) -> list[str]:
     """The distributions that the function imports when it serves this spec."""
     monitors = declared_monitors(spec)
-    needed = _ALWAYS | {spec.warehouses[name].driver for name in used_warehouses(spec)}
-    if monitors or used_warehouses(spec):
+    # `doctor` also signs in to a warehouse that nothing uses yet.
+    needed = _ALWAYS | {warehouse.driver for warehouse in spec.warehouses.values()}
+    if monitors or spec.warehouses:
         needed |= _TO_READ_DATA
     if source_urls(spec):
         needed |= {"duckdb", "s3fs"} if reads_from_aws(spec) else {"duckdb"}
@@ -52,7 +47,7 @@ def libraries(spec: Spec) -> list[str]:
     if any(isinstance(monitor, InsightsMonitor) for monitor in monitors):
         needed |= {"jmespath", "pandas"}
     if any(check.reconcile for monitor in own_monitors for check in monitor.checks):
-        needed |= {"duckdb"}  # it adds up each window, wherever the rows are from
+        needed |= {"duckdb"}  # it totals a window's rows, even those of a warehouse
     if any(monitor.learn and monitor.learn.holidays for monitor in own_monitors):
         needed |= {"holidays"}
     if spec.caches:

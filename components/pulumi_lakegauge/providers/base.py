@@ -13,7 +13,7 @@ Props = dict[str, Any]
 
 
 class CatalogProvider(dynamic.ResourceProvider):
-    """Its resources live in one `namespace` of one `catalog`, and their outputs are their inputs."""
+    """A provider of resources that live in one `namespace` of one `catalog`. Outputs repeat the inputs."""
 
     clients: Clients
 

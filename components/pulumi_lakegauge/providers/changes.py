@@ -1,4 +1,4 @@
-"""Pulumi asks a provider whether its resource changed, and shows what the provider prints meanwhile."""
+"""Prints how the spec changed. Pulumi calls `diff` at each preview, and shows what it prints."""
 
 import json
 

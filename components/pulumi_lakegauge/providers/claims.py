@@ -40,22 +40,21 @@ def objection_to_edit(old: Property, new: Property) -> str | None:
 
 
 def objection_to_adopting(existing: StoredProperty, wanted: Property, owner: str) -> str | None:
-    elsewhere = "Give this stack another oci.catalog_namespace."
+    """Why this stack cannot take over the property, if it cannot."""
+    advice = "Give this stack another oci.catalog_namespace."
     if existing.owner not in (None, owner):
         return (
-            f"{wanted.name!r} belongs to the stack {existing.owner}. {elsewhere} "
+            f"{wanted.name!r} belongs to the stack {existing.owner}. {advice} "
             "If that stack is gone, delete the last sentence of the property's description."
         )
     if not existing.is_single_text:
-        return (
-            f"{wanted.name!r} exists, but does not hold one plain text, and that cannot change. {elsewhere}"
-        )
+        return f"{wanted.name!r} exists, but does not hold one plain text, and that cannot change. {advice}"
     if existing.values and not wanted.values:
-        return f"{wanted.name!r} exists with a list of values, but must take any text. {elsewhere}"
+        return f"{wanted.name!r} exists with a list of values, but must take any text. {advice}"
     return None
 
 
-def claimed(description: str, owner: str) -> str:
+def with_claim(description: str, owner: str) -> str:
     return f"{description} Kept by the lakegauge stack {owner}.".lstrip()
 
 
@@ -67,4 +66,4 @@ def adopted(
     if not description or (declared_before and description == declared_before.description):
         description = wanted.description
     values = tuple(dict.fromkeys(existing.values + wanted.values)) if existing.values else ()
-    return replace(existing, description=claimed(description, owner), values=values)
+    return replace(existing, description=with_claim(description, owner), values=values)

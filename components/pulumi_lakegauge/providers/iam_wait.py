@@ -1,14 +1,16 @@
 """A pause while new IAM statements spread from the home region to the services that obey them.
 
 OCI's SDK retries the refusals of those minutes, but only in the process that wrote the statements. Here
-that is the home region's provider, and another one makes the resources that need them.
+the home region's provider writes them, and another process makes the resources that need them.
 """
 
 import os
+import re
 import time
 
 from pulumi import dynamic
 
+from lakegauge.errors import SpecError
 from pulumi_lakegauge.providers.base import Props
 
 DEFAULT_SECONDS = 240  # what OCI's SDK allows for an IAM change to spread
@@ -29,4 +31,7 @@ class IamWaitProvider(dynamic.ResourceProvider):
 
 
 def _wait() -> None:
-    time.sleep(float(os.environ.get("LAKEGAUGE_IAM_WAIT") or DEFAULT_SECONDS))
+    seconds = os.environ.get("LAKEGAUGE_IAM_WAIT") or str(DEFAULT_SECONDS)
+    if not re.fullmatch(r"\d+(\.\d+)?", seconds):
+        raise SpecError(f"LAKEGAUGE_IAM_WAIT is {seconds!r}. Give a number of seconds.")
+    time.sleep(float(seconds))

@@ -69,7 +69,7 @@ class PropertiesProvider(CatalogProvider):
             found = namespace.get(name)
             if found is None:
                 found = namespace.create(
-                    replace(wanted, description=claims.claimed(wanted.description, owner))
+                    replace(wanted, description=claims.with_claim(wanted.description, owner))
                 )
             elif objection := claims.objection_to_adopting(found, wanted, owner):
                 raise SpecError(objection)

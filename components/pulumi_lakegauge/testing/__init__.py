@@ -7,7 +7,7 @@ import os
 import runpy
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pulumi
 from pulumi.runtime import mocks
@@ -16,6 +16,8 @@ from pulumi.runtime.settings import SETTINGS
 from lakegauge.errors import SpecError
 from lakegauge.spec import Spec, load_spec, parse_spec
 from lakegauge.spec.documents import read_yaml
+from lakegauge.spec.owners import Service
+from lakegauge.spec.warehouses import AdwWarehouse
 from pulumi_lakegauge import Lakehouse, Settings
 from pulumi_lakegauge.secret_rules import GivenSecrets
 from pulumi_lakegauge.testing.clouds import Clouds, RecordingMonitor
@@ -25,7 +27,7 @@ from pulumi_lakegauge.uses import reads_from_aws
 __all__ = ["Clouds", "Deployed", "Resource", "deploy"]
 
 PLACEHOLDER = "Placeholder-1"
-_ADDRESS = "https://alerts.example.com/?routing_key=placeholder"
+_PLACEHOLDER_ADDRESS = "https://alerts.example.com/?routing_key=placeholder"
 
 
 def deploy(
@@ -84,20 +86,20 @@ def _lakehouse(
     if isinstance(given, str | os.PathLike):
         given = load_spec(given)
     spec = given if isinstance(given, Spec) else parse_spec(given)
-    secrets = _placeholders(spec) if secrets is None else secrets
+    secrets = _placeholder_secrets(spec) if secrets is None else secrets
     return lambda: Lakehouse("lakehouse", spec=spec, secrets=secrets, settings=settings).outputs
 
 
-def _placeholders(spec: Spec) -> GivenSecrets:
-    keys = {
-        name: [*each.login_secrets[:1], *{"wallet_password"} & {*each.other_secrets}]
-        for name, each in spec.warehouses.items()
-    }
+def _placeholder_secrets(spec: Spec) -> GivenSecrets:
+    keys = {name: list(warehouse.login_secrets[:1]) for name, warehouse in spec.warehouses.items()}
+    for name, warehouse in spec.warehouses.items():
+        if isinstance(warehouse, AdwWarehouse):
+            keys[name].append("wallet_password")
     if reads_from_aws(spec):
         keys["aws"] = ["access_key_id", "secret_access_key"]
     secrets = {owner: dict.fromkeys(names, PLACEHOLDER) for owner, names in keys.items()}
     for name, owner in spec.owners.items():
-        secrets[name] = secrets.get(name, {}) | dict.fromkeys(owner.notify, _ADDRESS)
+        secrets[name] = secrets.get(name, {}) | dict.fromkeys(owner.notify, _PLACEHOLDER_ADDRESS)
     return secrets
 
 
@@ -116,7 +118,7 @@ def _read_project(folder: Path, stack: str) -> tuple[str, dict[str, Any], list[s
 def _with_placeholders(value: Any, key: str = "") -> Any:
     match value:
         case {"secure": _}:
-            return _ADDRESS if key in ("slack", "pagerduty", "webhook") else PLACEHOLDER
+            return _PLACEHOLDER_ADDRESS if key in get_args(Service) else PLACEHOLDER
         case dict():
             return {name: _with_placeholders(each, name) for name, each in value.items()}
         case list():

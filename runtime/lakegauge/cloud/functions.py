@@ -8,8 +8,7 @@ from typing import Any
 
 from lakegauge.cloud.clients import Clients, call, call_once
 from lakegauge.cloud.errors import CloudError
-
-_LONGEST_CALL_SECONDS = 300
+from lakegauge.spec.wiring import MAX_CALL_SECONDS
 
 
 @dataclass(frozen=True)
@@ -53,5 +52,5 @@ class Invoker:
             look_up, self.function_id, to="look up the function's endpoint", grant="read fn-function"
         )
         return self.clients.get(
-            "functions.FunctionsInvokeClient", found.data.invoke_endpoint, _LONGEST_CALL_SECONDS
+            "functions.FunctionsInvokeClient", found.data.invoke_endpoint, MAX_CALL_SECONDS
         )

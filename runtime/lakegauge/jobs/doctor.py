@@ -104,7 +104,7 @@ def _of_catalog(loop: Loop) -> Iterator[Trial]:
 def _of_data(loop: Loop) -> Iterator[Trial]:
     deployment, spec = loop.services.deployment, loop.spec
     for name, warehouse in spec.warehouses.items():
-        # The function has neither driver nor secrets for a warehouse that nothing uses.
+        # A stack needs no secrets for a warehouse that nothing uses.
         if not deployment.manifest or name in deployment.manifest.secrets:
             yield f"warehouse {name}", partial(_log_in, loop, name)
             if "wallet_password" in warehouse.other_secrets:

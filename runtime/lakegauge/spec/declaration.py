@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import ValidationInfo, model_validator
 
 from lakegauge.errors import did_you_mean
 from lakegauge.spec.base import Model, Name, folded
@@ -143,6 +143,15 @@ class Spec(Model):
             if name.lower() in taken:
                 raise InnerError("there is a property of this name already.", "properties", name)
             taken.add(name.lower())
+        return self
+
+    @model_validator(mode="after")
+    def _aws_names_only_the_caches_key(self, info: ValidationInfo) -> Self:
+        """A warehouse or lake of that name would share its secrets, and so be sent lakegauge's own key."""
+        if self.caches and not (info.context or {}).get("deployed"):
+            for section in ("warehouses", "lakes"):
+                if name := next((name for name in getattr(self, section) if name.lower() == "aws"), None):
+                    raise InnerError("the secrets of aws are lakegauge's own key. Rename it.", section, name)
         return self
 
     @model_validator(mode="after")

@@ -7,6 +7,8 @@ OBJECT_UPDATED = "com.oraclecloud.objectstorage.updateobject"
 HARVEST_ENDED = "com.oraclecloud.datacatalog.harvestjob.end"
 
 SWEEP_REQUEST = '{"sweep": true}'
+MAX_CALL_SECONDS = 300
+"""The longest that OCI lets a caller wait for the function."""
 
 METRIC_NAMESPACE = "lakegauge"
 SWEEP_METRIC = "Sweeps"
