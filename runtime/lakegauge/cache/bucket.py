@@ -55,9 +55,8 @@ class StagingArea:
 
     def _tail(self, key: str, size: int) -> bytes:
         with self._reported("s3:GetObject"):
-            return bytes(
-                self._s3.get_object(Bucket=self.name, Key=key, Range=f"bytes=-{size}")["Body"].read()
-            )
+            found = self._s3.get_object(Bucket=self.name, Key=key, Range=f"bytes=-{size}")
+            return bytes(found["Body"].read())
 
     def _ask_region(self, keys: AwsKeys | None) -> str:
         with self._reported("s3:GetBucketLocation"):
@@ -78,8 +77,8 @@ class StagingArea:
             ) from None
         except ClientError as error:
             code = error.response["Error"]["Code"]
-            advice = (
-                f"lakegauge needs {action} there" if code == "AccessDenied" else "Check its name and the key"
+            advice = {"AccessDenied": f"lakegauge needs {action} there"}.get(
+                code, "Check its name and the key"
             )
             raise CacheError(f"The bucket {self.name} answered {code}. {advice}.") from None
         except BotoCoreError as error:

@@ -44,23 +44,26 @@ class Commit:
         plan = self.plan
         needs_digest = plan.cache.mode == "append" and self.entry.load_id == NOTHING
         content = content_digest(self.session, plan, sent) if needs_digest else NOTHING
-        if plan.layout.is_new and plan.table.loader.ddl_commits:
-            plan.table.ensure(self.session, plan.stored_columns)
-        self._alter(plan.alterations.before)
-        earlier = self.ledger.exclusively(lambda session: replace(self, session=session)._swap(sent, content))
+        if plan.mapping.is_new and plan.table.loader.ddl_commits:
+            plan.table.ensure(self.session, plan.mapping.stored)
+        before, within, after = plan.alterations
+        self._alter(before)
+        earlier = self.ledger.exclusively(
+            lambda session: replace(self, session=session)._swap(sent, content, within)
+        )
         if not earlier:
-            self._alter(plan.alterations.after)
+            self._alter(after)
         return earlier
 
-    def _swap(self, sent: Counts, content: str) -> LedgerRow | None:
+    def _swap(self, sent: Counts, content: str, alterations: Sequence[str]) -> LedgerRow | None:
         plan = self.plan
         if earlier := self._earlier_try(content):
             return earlier
         self._refuse_if_superseded()
-        if plan.layout.is_new and not plan.table.loader.ddl_commits:
-            self.session.execute(plan.table.creation(plan.stored_columns))
+        if plan.mapping.is_new and not plan.table.loader.ddl_commits:
+            self.session.execute(plan.table.creation(plan.mapping.stored))
         self._refuse_takeover()
-        self._alter(plan.alterations.within)
+        self._alter(alterations)
         self._change_rows(sent)
         if not self.ledger.mark_committed(self.entry, sent.rows, content):
             raise CacheError("This load took over a day, and a later one has cleared it away. Load again.")

@@ -20,6 +20,8 @@ _LOSSES = {
 
 @dataclass(frozen=True)
 class Counts:
+    """Its `repr` goes into the fingerprints that ledgers hold, so its names may not change."""
+
     rows: int
     values: Sequence[int]
     """Of each column, without its NULLs."""
@@ -27,7 +29,7 @@ class Counts:
 
 def sent_counts(session: Session, plan: LoadPlan, unloaded_rows: int) -> Counts:
     """Read the source's marks in the staging table, and refuse a loss that was not accepted."""
-    marks = [f"{plan.table.loader.substring}({MARKS}, {n + 1}, 1)" for n in range(len(plan.layout.pairs))]
+    marks = [f"{plan.table.loader.substring}({MARKS}, {n + 1}, 1)" for n in range(len(plan.mapping.pairs))]
     rows, marked, *found = session.aggregates(
         [
             "SUM(copies)",
@@ -65,7 +67,7 @@ def require_equal(plan: LoadPlan, sent: Counts, arrived: Counts) -> None:
         )
     differing = [
         f"{pair.sent.name} ({had:,} sent, {has:,} arrived)"
-        for pair, had, has in zip(plan.layout.pairs, sent.values, arrived.values, strict=True)
+        for pair, had, has in zip(plan.mapping.pairs, sent.values, arrived.values, strict=True)
         if had != has
     ]
     if differing:
@@ -76,7 +78,7 @@ def require_equal(plan: LoadPlan, sent: Counts, arrived: Counts) -> None:
 
 def content_digest(session: Session, plan: LoadPlan, sent: Counts) -> str:
     """Tells a retry's rows from new ones, by their counts and each column's extremes."""
-    columns = [f"C{number + 1}" for number in range(len(plan.layout.pairs))]
+    columns = [f"C{number + 1}" for number in range(len(plan.mapping.pairs))]
     extremes = session.aggregates(
         [f"{end}({c})" for c in columns for end in ("MIN", "MAX")], str(plan.staging)
     )
@@ -86,7 +88,7 @@ def content_digest(session: Session, plan: LoadPlan, sent: Counts) -> str:
 def _refuse_losses(plan: LoadPlan, highest_marks: Sequence[str | None]) -> None:
     found = {
         pair.sent.name: loss
-        for pair, highest in zip(plan.layout.pairs, highest_marks, strict=True)
+        for pair, highest in zip(plan.mapping.pairs, highest_marks, strict=True)
         for loss, mark in LOSS_MARKS.items()
         if mark == highest
     }

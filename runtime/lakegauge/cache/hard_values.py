@@ -7,7 +7,6 @@ from datetime import datetime
 from decimal import Decimal
 from secrets import token_hex
 
-from lakegauge.cache.declared import declared_cache
 from lakegauge.cache.ledger import Ledger
 from lakegauge.cache.loading import CacheLoad
 from lakegauge.cache.route import Route
@@ -50,7 +49,7 @@ def send_hard_values(name: str, spec: Spec, secrets: Secrets, guard: LoginGuard 
     Nothing is written in the source. Returns a line for each value that changed; ADW's turning '' into
     NULL and the loss of an offset, which a real load would refuse, are not among them.
     """
-    route = Route.open(declared_cache(name, spec), Warehouses(spec.warehouses, secrets, guard))
+    route = Route.declared(name, spec, Warehouses(spec.warehouses, secrets, guard))
     scratch = route.table.beside(f"lakegauge_test_{token_hex(4)}")
     test = Cache(
         warehouse=route.cache.source_warehouse,

@@ -12,7 +12,7 @@ from typing import Any
 
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
 
-from lakegauge.cache.table import Table
+from lakegauge.cache.table import TargetTable
 from lakegauge.deadline import Result, seconds_left
 from lakegauge.errors import FormatError
 from lakegauge.warehouses import Session
@@ -52,7 +52,7 @@ class LedgerRow:
 
 
 class Ledger:
-    def __init__(self, session: Session, cache: Table) -> None:
+    def __init__(self, session: Session, cache: TargetTable) -> None:
         self._session, self._cache, self._loader = session, cache, cache.loader
         self._table = cache.beside("lakegauge_loads")
         self._name = cache.parts[-1].lower() if cache.dialect.ignores_case else cache.parts[-1]

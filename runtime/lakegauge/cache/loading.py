@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import sha256
 from time import monotonic
@@ -12,14 +12,14 @@ from lakegauge.cache.commit import Commit
 from lakegauge.cache.counts import Counts, sent_counts
 from lakegauge.cache.errors import AuditError, CacheError
 from lakegauge.cache.ledger import NOTHING, Ledger, LedgerRow
-from lakegauge.cache.plan import LoadPlan, staging_table
+from lakegauge.cache.plan import LoadPlan, make_plan
 from lakegauge.cache.report import LoadReport
 from lakegauge.cache.route import Route
 from lakegauge.deadline import overtime
 from lakegauge.errors import LakegaugeError
 from lakegauge.readers import Lookup, QueryReader, files_only
-from lakegauge.spec import Monitor
-from lakegauge.warehouses import Session
+from lakegauge.spec import Monitor, Spec
+from lakegauge.warehouses import Session, Warehouses
 
 Progress = Callable[[str], None]
 """Called with the name of each step as it begins."""
@@ -29,23 +29,40 @@ _CLEAN_UP_SECONDS = 180
 _log = logging.getLogger("lakegauge.cache")
 
 
+def load_declared(
+    name: str,
+    spec: Spec,
+    warehouses: Warehouses,
+    *,
+    load_id: str | None = None,
+    progress: Progress | None = None,
+    others: Lookup = files_only,
+) -> LoadReport:
+    """An append is done once for each `load_id`, however often it is tried."""
+    return CacheLoad(Route.declared(name, spec, warehouses), load_id, progress, others).run()
+
+
+def planned_sql(name: str, spec: Spec, warehouses: Warehouses) -> str:
+    """What a load would send. It reads the columns on both sides, and writes nothing."""
+    route = Route.declared(name, spec, warehouses)
+    with route.target.connect() as session:
+        return route.hide_keys(make_plan(route, session).script())
+
+
+@dataclass
 class CacheLoad:
-    def __init__(
-        self,
-        route: Route,
-        load_id: str | None = None,
-        progress: Progress | None = None,
-        others: Lookup = files_only,
-    ) -> None:
-        self._route, self._load_id, self._progress, self._others = route, load_id, progress, others
-        self._seconds: dict[str, float] = {}
-        self._files: Mapping[str, int] = {}
+    route: Route
+    load_id: str | None = None
+    progress: Progress | None = None
+    others: Lookup = files_only
+    _seconds: dict[str, float] = field(default_factory=dict)
+    _files: Mapping[str, int] = field(default_factory=dict)
 
     def run(self) -> LoadReport:
         started_at = datetime.now(UTC)
-        with self._route.hiding_keys():
-            with self._step("plan"), self._route.target.connect() as session:
-                plan = self._route.plan(session)
+        with self.route.hiding_keys():
+            with self._step("plan"), self.route.target.connect() as session:
+                plan = make_plan(self.route, session)
                 entry, earlier = self._enter(session, plan)
             try:
                 rows, repeated = (earlier.loaded_rows, True) if earlier else self._move(plan, entry)
@@ -66,11 +83,11 @@ class CacheLoad:
         ledger = Ledger(session, plan.table)
         ledger.create()
         request = _digest(f"{plan.cache.source_warehouse} {plan.query}")
-        load_id = _digest(self._load_id) if self._load_id else NOTHING
+        load_id = _digest(self.load_id) if self.load_id else NOTHING
         entry = LedgerRow(plan.folder.run, plan.cache.mode, request, load_id)
-        earlier = None if plan.layout.is_new else Commit(session, plan, entry).look_ahead()
+        earlier = None if plan.mapping.is_new else Commit(session, plan, entry).look_ahead()
         entry = ledger.enter(entry)
-        if plan.layout.is_new and plan.table.columns(session) is None:
+        if plan.mapping.is_new and plan.table.columns(session) is None:
             ledger.void_before(entry)
         return entry, earlier
 
@@ -78,20 +95,20 @@ class CacheLoad:
         """Returns the number of rows, and whether an earlier try had loaded them."""
         with self._step("unload"):
             rows = self._unload(plan)
-        with self._route.target.connect() as session:
+        with self.route.target.connect() as session:
             commit = Commit(session, plan, entry)
             with commit.unless_superseded():
                 with self._step("stage"):
                     sent = self._stage(session, plan, rows)
                 if isinstance(plan.cache.audit, Monitor):
                     with self._step("audit"):
-                        _audit(plan, plan.cache.audit, self._others)
+                        _audit(plan, plan.cache.audit, self.others)
                 with self._step("commit"):
                     earlier = commit.run(sent)
         return earlier.loaded_rows if earlier else rows, earlier is not None
 
     def _unload(self, plan: LoadPlan) -> int:
-        bucket, folder = self._route.bucket, plan.folder
+        bucket, folder = self.route.bucket, plan.folder
         bucket.files(folder)  # write nothing that could not be listed, and so not be deleted
         with plan.source.connect(read_only=True) as session:
             with plan.source.bucket_access(session, folder):
@@ -104,13 +121,13 @@ class CacheLoad:
         return int(rows or 0)
 
     def _stage(self, session: Session, plan: LoadPlan, rows: int) -> Counts:
-        target = self._route.target
+        target = self.route.target
         if rows and not self._files:
             raise CacheError(f"The source has {rows:,} rows, but no file of them reached {plan.folder.url}.")
         session.execute(plan.staging_creation)
         if rows:
             if manifest := target.manifest(plan.folder, self._files):
-                self._route.bucket.write(plan.folder, "manifest", manifest)
+                self.route.bucket.write(plan.folder, "manifest", manifest)
             with target.bucket_access(session, plan.folder):
                 for statement in target.load(plan.staging.parts, plan.folder, list(self._files)):
                     session.execute(statement.sql, statement.binds)
@@ -121,13 +138,13 @@ class CacheLoad:
 
     def _clean_up(self, plan: LoadPlan, entry: LedgerRow, *, is_done: bool) -> None:
         """In a new session, since an error may have broken the last one."""
-        route = self._route
+        route = self.route
         with overtime(_CLEAN_UP_SECONDS), route.target.connect() as session:
             ledger = Ledger(session, plan.table)
             try:
                 for run in ledger.leftovers(entry):
                     folder = replace(plan.folder, run=run)
-                    staging_table(plan.table, run).drop(session)
+                    plan.table.staging(run).drop(session)
                     route.bucket.clear(folder)
                     route.source.forget_keys(folder)
                     route.target.forget_keys(folder)
@@ -138,8 +155,8 @@ class CacheLoad:
 
     @contextmanager
     def _step(self, name: str) -> Iterator[None]:
-        if self._progress:
-            self._progress(name)
+        if self.progress:
+            self.progress(name)
         start = monotonic()
         yield
         self._seconds[name] = round(monotonic() - start, 3)

@@ -1,17 +1,15 @@
 """`load`, which takes the arguments of Denodo's CLOUD_CACHE_LOAD_BYPASS, by their names or in their order."""
 
-import os
-from collections.abc import Mapping
 from typing import Any
 
 from lakegauge.cache.loading import CacheLoad, Progress
 from lakegauge.cache.report import LoadReport
 from lakegauge.cache.route import Route
 from lakegauge.cloud.aws import AwsKeys
-from lakegauge.cloud.deployment import open_deployment
+from lakegauge.cloud.deployment import SpecLike, open_deployment
 from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import SpecError
-from lakegauge.spec import Cache, Spec
+from lakegauge.spec import Cache
 from lakegauge.spec.documents import validate
 from lakegauge.warehouses import Warehouses
 
@@ -32,7 +30,7 @@ def load(
     max_file_size: float | None = None,
     *,
     cache: str,
-    spec: Spec | Mapping[str, Any] | str | os.PathLike[str] | None = None,
+    spec: SpecLike | None = None,
     secrets: Secrets | None = None,
     aws_session_token: str | None = None,
     load_id: str | None = None,

@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pkgutil import resolve_name
-from secrets import token_hex
 from typing import Self
 
 from lakegauge.cache.bucket import StagingArea
-from lakegauge.cache.plan import LoadPlan, make_plan
-from lakegauge.cache.table import Table
+from lakegauge.cache.table import TargetTable
 from lakegauge.cloud.aws import AwsKeys, stored_keys
 from lakegauge.errors import LakegaugeError, SpecError, did_you_mean
-from lakegauge.spec import Cache
-from lakegauge.warehouses import Session, Warehouses
-from lakegauge.warehouses.bulk import BulkLoader, RunFolder
+from lakegauge.spec import Cache, Spec
+from lakegauge.warehouses import Warehouses
+from lakegauge.warehouses.bulk import BulkLoader
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,13 @@ class Route:
     source: BulkLoader
     target: BulkLoader
     bucket: StagingArea
+
+    @classmethod
+    def declared(cls, name: str, spec: Spec, warehouses: Warehouses) -> Self:
+        if name not in spec.caches:
+            known = did_you_mean(name, spec.caches) or f" It has: {', '.join(spec.caches) or 'none'}."
+            raise SpecError(f"The spec has no cache named {name!r}.{known}")
+        return cls.open(spec.caches[name], warehouses)
 
     @classmethod
     def open(cls, cache: Cache, warehouses: Warehouses, keys: AwsKeys | None = None) -> Self:
@@ -37,29 +42,16 @@ class Route:
         def loader(name: str) -> BulkLoader:
             if not (declared := warehouses.declared.get(name)):
                 raise SpecError(f"{name!r} is not among the warehouses.{did_you_mean(name, warehouses)}")
-            fallback = own_keys if declared.local_path else keys
-            opened: BulkLoader = resolve_name(declared.bulk_loader)(
-                warehouses[name], declared, stored_keys(secrets, name) or fallback
-            )
-            return opened
+            its_keys = stored_keys(secrets, name) or (own_keys if declared.local_path else keys)
+            kind: type[BulkLoader] = resolve_name(declared.bulk_loader)
+            return kind(warehouses[name], declared, its_keys)
 
         source, target = loader(cache.source_warehouse), loader(cache.target_warehouse)
         return cls(cache, source, target, StagingArea(cache.bucket, cache.region, own_keys))
 
     @property
-    def table(self) -> Table:
-        return Table.named(self.target, self.cache.target)
-
-    def plan(self, writing: Session) -> LoadPlan:
-        cache, bucket = self.cache, self.bucket
-        as_csv = self.target.needs_csv(bucket.region)
-        folder = RunFolder(
-            bucket.name, cache.prefix, token_hex(8), bucket.region, as_csv, cache.max_file_size
-        )
-        with self.source.connect(read_only=True) as reading:
-            plan = make_plan(cache, self.source, reading, self.table, writing, folder)
-        plan.script()  # a warehouse with no way into the bucket says so now, before anything is moved
-        return plan
+    def table(self) -> TargetTable:
+        return TargetTable.named(self.target, self.cache.target)
 
     def hide_keys(self, text: str) -> str:
         for loader in (self.source, self.target):

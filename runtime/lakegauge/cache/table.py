@@ -10,7 +10,7 @@ from lakegauge.warehouses.bulk import BulkLoader, SqlColumn
 
 
 @dataclass(frozen=True)
-class Table:
+class TargetTable:
     loader: BulkLoader
     parts: tuple[str, ...]
 
@@ -28,6 +28,9 @@ class Table:
 
     def beside(self, name: str) -> Self:
         return type(self)(self.loader, (*self.parts[:-1], self.dialect.fold(name)))
+
+    def staging(self, run: str) -> Self:
+        return self.beside(f"lakegauge_staging_{run}")
 
     def is_same_as(self, other: Self, session: Session) -> bool:
         """The two may differ in case, and either may leave out its database or schema."""

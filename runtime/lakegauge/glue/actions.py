@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from lakegauge.cloud.deployment import SpecLike, open_deployment
@@ -35,28 +36,14 @@ class LakeStatus:
         return cls(link.name, link.connection, inventory.databases, inventory.in_glue, synced, syncs)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "lake": self.lake,
-            "connection": self.connection,
-            "tables": {
-                str(name): {
-                    "schema": external.schema,
-                    "table": external.table,
-                    "in_glue": name in self.in_glue,
-                }
-                for name, external in self.synced.items()
-            },
-            "syncs": [
-                {
-                    "id": operation.id,
-                    "status": operation.status,
-                    "started_at": operation.started_at and operation.started_at.isoformat(),
-                    "updated_at": operation.updated_at and operation.updated_at.isoformat(),
-                    "log_table": operation.log_table,
-                }
-                for operation in self.syncs
-            ],
+        tables = {
+            str(name): {**it._asdict(), "in_glue": name in self.in_glue} for name, it in self.synced.items()
         }
+        syncs = [
+            {key: it.isoformat() if isinstance(it, datetime) else it for key, it in vars(sync).items()}
+            for sync in self.syncs
+        ]
+        return {"lake": self.lake, "connection": self.connection, "tables": tables, "syncs": syncs}
 
     def listing(self) -> dict[str, dict[str, bool]]:
         """Glue's tables by database, and whether each is synced."""

@@ -1,9 +1,9 @@
 """What ADW's refusals mean for a lake, and how to put them right."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lakegauge.errors import LakegaugeError, WarehouseError, did_you_mean
+from lakegauge.errors import LakegaugeError, WarehouseError
 from lakegauge.spec import Lake
 
 
@@ -46,10 +46,3 @@ def explaining(name: str, lake: Lake) -> Iterator[None]:
             raise
         cause = _CAUSES[error.code].format(warehouse=lake.warehouse, place=lake.region or lake.endpoint)
         raise GlueError(f"Lake {name}: {cause} ({error.code})") from None
-
-
-def missing_database(name: str, lake: Lake, database: str, known: Sequence[str]) -> GlueError:
-    advice = did_you_mean(database, known, most=3) or " Is that the right region and account?"
-    return GlueError(
-        f"Lake {name}: Glue in {lake.region or lake.endpoint} has no database {database!r}.{advice}"
-    )

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from lakegauge.cloud.secrets import Secrets
 from lakegauge.errors import SpecError, WarehouseError, did_you_mean
-from lakegauge.glue.diagnosis import GlueError, explaining, missing_database
+from lakegauge.glue.diagnosis import GlueError, explaining
 from lakegauge.glue.inventory import Inventory, take_inventory
 from lakegauge.glue.names import ExternalName, GlueName, by_database, expand
 from lakegauge.spec import Lake, Spec
@@ -47,16 +47,9 @@ class Link:
             dcat.set_catalog_credential(self.session, glue, connection=self.connection)
         if known.get("OBJECT_STORE_CREDENTIAL") != s3:
             dcat.set_object_store_credential(self.session, s3, connection=self.connection)
-        lake = self.lake
-        declared = {"REGION": lake.region, "ENDPOINT": lake.endpoint, "CATALOG_ID": lake.catalog_id}
-        if any(value not in (None, known.get(column)) for column, value in declared.items()):
-            dcat.set_connection(
-                self.session,
-                region=lake.region,
-                endpoint=lake.endpoint,
-                catalog_id=lake.catalog_id,
-                connection=self.connection,
-            )
+        place = self.lake.model_dump(include={"region", "endpoint", "catalog_id"})
+        if any(value not in (None, known.get(key.upper())) for key, value in place.items()):
+            dcat.set_connection(self.session, **place, connection=self.connection)
 
     def _store_key(self, purpose: str, prefixes: list[str]) -> str:
         credential = f"LAKEGAUGE_{self.connection}_{purpose}"
@@ -85,7 +78,12 @@ class Link:
         present = {database.lower() for database in inventory.databases}
         for database in self.lake.tables:
             if database not in present:
-                raise missing_database(self.name, self.lake, database, inventory.databases)
+                place, hint = (
+                    self.lake.region or self.lake.endpoint,
+                    did_you_mean(database, inventory.databases, most=3),
+                )
+                advice = hint or " Is that the right region and account?"
+                raise GlueError(f"Lake {self.name}: Glue in {place} has no database {database!r}.{advice}")
         return expand(self.lake.tables, inventory.tables, f"lakes.{self.name}.tables")
 
     def readers(self) -> list[str]:
@@ -95,14 +93,7 @@ class Link:
     def run_sync(
         self, tables: Iterable[GlueName], option: SyncOption | None, errors: ErrorSemantics | None = None
     ) -> None:
-        dcat.run_sync(
-            self.session,
-            by_database(tables),
-            sync_option=option,
-            error_semantics=errors or self.lake.error_semantics,
-            readers=self.readers(),
-            connection=self.connection,
-        )
+        dcat.run_sync(self.session, by_database(tables), sync_option=option, **self._arguments(errors))
 
     def revoke(self, synced: Mapping[GlueName, ExternalName], former: Collection[str]) -> None:
         tables = set(synced.values())
@@ -125,12 +116,7 @@ class Link:
         try:
             if scope:
                 dcat.create_sync_job(
-                    self.session,
-                    by_database(scope),
-                    self.lake.repeat_interval,
-                    error_semantics=self.lake.error_semantics,
-                    readers=self.readers(),
-                    connection=self.connection,
+                    self.session, by_database(scope), self.lake.repeat_interval, **self._arguments()
                 )
         except WarehouseError as error:
             return [
@@ -138,6 +124,11 @@ class Link:
                 f"such as FREQ=HOURLY;INTERVAL=6; ({error.code})"
             ]
         return []
+
+    def _arguments(self, errors: ErrorSemantics | None = None) -> dict[str, Any]:
+        """What a sync and a sync job both take."""
+        errors = errors or self.lake.error_semantics
+        return {"error_semantics": errors, "readers": self.readers(), "connection": self.connection}
 
     def disconnect(self) -> None:
         self.require_connected()
@@ -158,10 +149,9 @@ def open_link(name: str, spec: Spec, warehouses: Warehouses) -> Iterator[Link]:
         raise SpecError(f"The spec has no lake {name!r}.{did_you_mean(name, spec.lakes)}")
     lake = spec.lakes[name]
     with ExitStack() as stack:
-        sessions = {
-            key: cast(PlsqlSession, stack.enter_context(warehouses[key].connect()))
-            for key in dict.fromkeys((lake.warehouse, lake.grant_as or lake.warehouse))
-        }
-        session, grantor = sessions[lake.warehouse], sessions[lake.grant_as or lake.warehouse]
+        warehouse = warehouses[lake.warehouse]
+        session = grantor = cast(PlsqlSession, stack.enter_context(warehouse.connect()))
+        if lake.grant_as and lake.grant_as != lake.warehouse:
+            grantor = cast(PlsqlSession, stack.enter_context(warehouses[lake.grant_as].connect()))
         with explaining(name, lake):
-            yield Link(name, lake, warehouses.secrets, warehouses[lake.warehouse], session, grantor)
+            yield Link(name, lake, warehouses.secrets, warehouse, session, grantor)

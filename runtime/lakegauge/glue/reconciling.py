@@ -10,8 +10,8 @@ from lakegauge.glue.diagnosis import GlueError
 from lakegauge.glue.inventory import Inventory
 from lakegauge.glue.link import Link, open_link
 from lakegauge.glue.names import GlueName
-from lakegauge.glue.report import SyncReport
-from lakegauge.glue.syncing import POLL_SECONDS, Progress, conclude, synchronize
+from lakegauge.glue.report import SyncReport, report_on
+from lakegauge.glue.syncing import POLL_SECONDS, Progress, synchronize
 from lakegauge.spec import Lake, Spec
 from lakegauge.spec.lakes import ErrorSemantics, SyncOption
 from lakegauge.status.record import LakeMemo
@@ -78,7 +78,7 @@ def _report_of_job(link: Link, inventory: Inventory, operation: Operation | None
     errors = dcat_views.logged_errors(link.session, operation) if operation else None
     if errors is None or any((name in inventory.in_glue) != (name in inventory.synced) for name in scope):
         return None
-    return conclude(link, scope, inventory, inventory, operation, errors)
+    return report_on(link.name, scope, inventory, inventory, operation, errors)
 
 
 def locate(name: str, spec: Spec, warehouses: Warehouses, table: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from lakegauge.glue.inventory import Inventory
 from lakegauge.glue.names import ExternalName, GlueName
 from lakegauge.status.record import LakeMemo
+from lakegauge.warehouses.adw.dcat_views import Operation
 
 Outcome = Literal["created", "changed", "unchanged", "dropped", "failed"]
 
@@ -73,16 +74,18 @@ class SyncReport:
         }
 
 
-def table_outcomes(
+def report_on(
+    lake: str,
     scope: Sequence[GlueName],
     before: Inventory,
     after: Inventory,
+    operation: Operation | None,
     errors: Sequence[str],
     *,
     deleting: bool = False,
-    stopped: bool = False,
-) -> tuple[list[TableOutcome], list[str]]:
-    """Each table's outcome, and the logged errors that name no table."""
+) -> SyncReport:
+    """The report of a sync that is over. `errors` are those in its log."""
+    stopped = operation is not None and operation.status == "FAILED"
     reasons, problems = _attribute(errors, scope)
     outcomes = []
     for name in scope:
@@ -97,7 +100,8 @@ def table_outcomes(
         elif belongs and after.columns[name] is None:
             reason = reason or "The sync gave the lake's user no READ on it. Grant that as ADMIN."
         outcomes.append(TableOutcome(name, "failed" if reason else outcome, after.synced.get(name), reason))
-    return outcomes, problems
+    ending = (operation.id, operation.updated_at) if operation else (None, None)
+    return SyncReport(lake, outcomes, problems, *ending)
 
 
 def _compare(name: GlueName, before: Inventory, after: Inventory) -> Outcome:

@@ -1,7 +1,7 @@
 """One sync of a lake, from the keys to the grants."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from time import monotonic
@@ -12,7 +12,7 @@ from lakegauge.glue.dry_run import DryRunSession
 from lakegauge.glue.inventory import Inventory
 from lakegauge.glue.link import Link
 from lakegauge.glue.names import GlueName
-from lakegauge.glue.report import SyncReport, table_outcomes
+from lakegauge.glue.report import SyncReport, report_on
 from lakegauge.spec.lakes import ErrorSemantics, SyncOption
 from lakegauge.warehouses.adw import dcat_views
 from lakegauge.warehouses.adw.dcat import PlsqlSession
@@ -47,30 +47,12 @@ def synchronize(
         operation = None
     errors = (operation and dcat_views.logged_errors(link.session, operation)) or []
     after, deleting = link.inventory(), option == "DELETE"
-    report = conclude(link, scope, before, after, operation, errors, deleting=deleting)
+    report = report_on(link.name, scope, before, after, operation, errors, deleting=deleting)
     if progress and operation:
         progress(_progress_line(operation))
     problems = [str(refusal)] if refusal and report.ok else list(report.problems)
     problems += link.schedule([] if deleting else [name for name in scope if name in after.in_glue])
     return replace(report, problems=problems)
-
-
-def conclude(
-    link: Link,
-    scope: Sequence[GlueName],
-    before: Inventory,
-    after: Inventory,
-    operation: Operation | None,
-    errors: Sequence[str],
-    *,
-    deleting: bool = False,
-) -> SyncReport:
-    """The report of a sync that is over."""
-    stopped = operation is not None and operation.status == "FAILED"
-    tables, problems = table_outcomes(scope, before, after, errors, deleting=deleting, stopped=stopped)
-    if operation is None:
-        return SyncReport(link.name, tables, problems)
-    return SyncReport(link.name, tables, problems, operation.id, operation.updated_at)
 
 
 def dry_run(link: Link, option: SyncOption | None, error_semantics: ErrorSemantics | None) -> str:

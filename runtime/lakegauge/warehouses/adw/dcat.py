@@ -57,15 +57,8 @@ def set_connection(
     catalog_id: str | None = None,
     connection: str | None = None,
 ) -> None:
-    _call(
-        session,
-        "SET_DATA_CATALOG_CONN",
-        connection,
-        region=region,
-        endpoint=endpoint,
-        catalog_id=catalog_id,
-        catalog_type="AWS_GLUE",
-    )
+    place = {"region": region, "endpoint": endpoint, "catalog_id": catalog_id}
+    _call(session, "SET_DATA_CATALOG_CONN", connection, **place, catalog_type="AWS_GLUE")
 
 
 def unset_connection(session: PlsqlSession, *, connection: str | None = None) -> None:
@@ -83,15 +76,7 @@ def run_sync(
     connection: str | None = None,
 ) -> None:
     """Create, alter and drop external tables, and grant READ on them. This blocks until ADW is done."""
-    _call(
-        session,
-        "RUN_SYNC",
-        connection,
-        synced_objects=_synced_objects(tables),
-        sync_option=sync_option,
-        error_semantics=error_semantics,
-        grant_read=",".join(readers) or None,
-    )
+    _call(session, "RUN_SYNC", connection, **_sync(tables, error_semantics, readers), sync_option=sync_option)
 
 
 def create_sync_job(
@@ -103,15 +88,8 @@ def create_sync_job(
     readers: Sequence[str] = (),
     connection: str | None = None,
 ) -> None:
-    _call(
-        session,
-        "CREATE_SYNC_JOB",
-        connection,
-        synced_objects=_synced_objects(tables),
-        repeat_interval=repeat_interval,
-        error_semantics=error_semantics,
-        grant_read=",".join(readers) or None,
-    )
+    job = _sync(tables, error_semantics, readers)
+    _call(session, "CREATE_SYNC_JOB", connection, **job, repeat_interval=repeat_interval)
 
 
 def drop_sync_job(session: PlsqlSession, *, connection: str | None = None) -> None:
@@ -132,12 +110,11 @@ def qualified(schema: str, table: str) -> str:
 
 
 def _call(session: PlsqlSession, procedure: str, connection: str | None, **arguments: object) -> None:
-    named = {**arguments, "dcat_con_id": connection}
-    session.call(
-        f"DBMS_DCAT.{procedure}", {name: value for name, value in named.items() if value is not None}
-    )
+    given = {name: it for name, it in (arguments | {"dcat_con_id": connection}).items() if it is not None}
+    session.call(f"DBMS_DCAT.{procedure}", given)
 
 
-def _synced_objects(tables: Tables) -> str:
+def _sync(tables: Tables, errors: ErrorSemantics | None, readers: Sequence[str]) -> dict[str, str | None]:
     databases = [{"database": database, "table_list": list(names)} for database, names in tables.items()]
-    return json.dumps({"database_list": databases})
+    objects = json.dumps({"database_list": databases})
+    return {"synced_objects": objects, "error_semantics": errors, "grant_read": ",".join(readers) or None}

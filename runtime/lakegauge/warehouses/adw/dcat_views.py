@@ -87,15 +87,9 @@ def current_user(session: PlsqlSession) -> str:
 
 def list_syncs(session: PlsqlSession, *, most: int = 10, operation: int | None = None) -> list[Operation]:
     """This user's syncs, newest first."""
+    rows = map(dict.values, session.records(_SYNCS.format(most=most), {"id": operation}))
     return [
-        Operation(
-            int(row["ID"]),
-            row["STATUS"],
-            _utc(row["START_TIME"]),
-            _utc(row["UPDATE_TIME"]),
-            row["LOGFILE_TABLE"],
-        )
-        for row in session.records(_SYNCS.format(most=most), {"id": operation})
+        Operation(int(id), status, _utc(start), _utc(update), log) for id, status, start, update, log in rows
     ]
 
 

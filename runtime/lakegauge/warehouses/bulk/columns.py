@@ -1,4 +1,4 @@
-"""SqlColumn types in terms that all the warehouses share."""
+"""Column types in terms that all the warehouses share."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -70,6 +70,11 @@ def at_full_width(column: SqlColumn) -> SqlColumn:
     )
     scale = 9 if column.type in TIMED else column.scale
     return SqlColumn(column.name, column.type, precision, scale, offsets=column.type is SqlType.ZONED)
+
+
+def in_microseconds(column: SqlColumn) -> SqlColumn:
+    """As Redshift and DuckDB keep it."""
+    return SqlColumn(column.name, column.type, column.precision, 6 if column.type in TIMED else column.scale)
 
 
 def exact_number(name: str, precision: int, scale: int) -> SqlColumn:

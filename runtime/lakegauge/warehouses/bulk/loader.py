@@ -14,6 +14,8 @@ from lakegauge.warehouses import Session, Warehouse
 from lakegauge.warehouses.bulk.columns import SqlColumn, SqlType
 from lakegauge.warehouses.contract import ResultColumn
 
+ANY_DECIMAL = SqlColumn("", SqlType.DECIMAL)
+"""Among `known_columns`, a type of which each column declares its own digits."""
 STANDARD_TYPES = {
     SqlType.BOOLEAN: "BOOLEAN",
     SqlType.INTEGER: "BIGINT",
@@ -180,4 +182,6 @@ class BulkLoader(ABC):
                 f"The column {found.name} in {self.warehouse.name!r} is of type {found.type}, "
                 "which a cache cannot carry. Cast it in a view or a query, or leave it out."
             )
-        return replace(self.known_columns[found.type], name=found.name)
+        if (known := self.known_columns[found.type]) is ANY_DECIMAL:
+            known = replace(known, precision=found.precision, scale=found.scale)
+        return replace(known, name=found.name)

@@ -10,9 +10,15 @@ from lakegauge.cloud.aws import keep_out_of_debug_logs, sharing_models
 from lakegauge.errors import WarehouseError
 from lakegauge.extras import needs_extra
 from lakegauge.warehouses import Session
-from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, MOST_DIGITS, SINGLE_BITS, TIMED, SqlColumn, SqlType
-from lakegauge.warehouses.bulk.loader import STANDARD_TYPES, BulkLoader, RunFolder, Statement
-from lakegauge.warehouses.contract import ResultColumn
+from lakegauge.warehouses.bulk.columns import (
+    DOUBLE_BITS,
+    MOST_DIGITS,
+    SINGLE_BITS,
+    SqlColumn,
+    SqlType,
+    in_microseconds,
+)
+from lakegauge.warehouses.bulk.loader import ANY_DECIMAL, STANDARD_TYPES, BulkLoader, RunFolder, Statement
 
 with needs_extra("aws"):
     from aiobotocore.session import AioSession
@@ -24,6 +30,7 @@ _COLUMNS = {
     **dict.fromkeys(["TINYINT", "UTINYINT", "SMALLINT", "USMALLINT"], SqlColumn("", SqlType.INTEGER, 5)),
     **dict.fromkeys(["INTEGER", "UINTEGER"], SqlColumn("", SqlType.INTEGER, 10)),
     "BIGINT": SqlColumn("", SqlType.INTEGER, 19),
+    "DECIMAL": ANY_DECIMAL,
     "UBIGINT": SqlColumn("", SqlType.DECIMAL, 20),
     **dict.fromkeys(["HUGEINT", "UHUGEINT"], SqlColumn("", SqlType.DECIMAL, MOST_DIGITS, unbounded=True)),
     "FLOAT": SqlColumn("", SqlType.FLOAT, SINGLE_BITS),
@@ -70,11 +77,7 @@ class DuckDbLoader(BulkLoader):
 
     def stored(self, column: SqlColumn) -> SqlColumn:
         """TIMESTAMP_NS cannot hold far dates, so it is used only for a column that is one already."""
-        if replace(column, name="") == _NANOSECONDS:
-            return column
-        return SqlColumn(
-            column.name, column.type, column.precision, 6 if column.type in TIMED else column.scale
-        )
+        return column if replace(column, name="") == _NANOSECONDS else in_microseconds(column)
 
     def type_of(self, column: SqlColumn) -> str:
         return "TIMESTAMP_NS" if replace(column, name="") == _NANOSECONDS else super().type_of(column)
@@ -123,11 +126,6 @@ class DuckDbLoader(BulkLoader):
             ) from None
         finally:
             session.connection.unregister_filesystem(_protocol(folder))
-
-    def _column(self, found: ResultColumn) -> SqlColumn:
-        if found.type == "DECIMAL":
-            return SqlColumn(found.name, SqlType.DECIMAL, found.precision, found.scale)
-        return super()._column(found)
 
 
 def _protocol(folder: RunFolder) -> str:

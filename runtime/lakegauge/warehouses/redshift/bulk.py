@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import ClassVar
 
 from lakegauge.spec.warehouses import RedshiftWarehouse
-from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, SINGLE_BITS, SqlColumn, SqlType
-from lakegauge.warehouses.bulk.loader import STANDARD_TYPES, BulkLoader, RunFolder, Statement
+from lakegauge.warehouses.bulk.columns import DOUBLE_BITS, SINGLE_BITS, SqlColumn, SqlType, in_microseconds
+from lakegauge.warehouses.bulk.loader import ANY_DECIMAL, STANDARD_TYPES, BulkLoader, RunFolder, Statement
 from lakegauge.warehouses.contract import ResultColumn, Session
 from lakegauge.warehouses.redshift import SERIALIZATION_FAILURE
 
@@ -17,6 +17,7 @@ _COLUMNS = {
     "SMALLINT": SqlColumn("", SqlType.INTEGER, 5),
     "INTEGER": SqlColumn("", SqlType.INTEGER, 10),
     "BIGINT": SqlColumn("", SqlType.INTEGER, 19),
+    "NUMERIC": ANY_DECIMAL,
     "REAL": SqlColumn("", SqlType.FLOAT, SINGLE_BITS),
     "FLOAT": SqlColumn("", SqlType.FLOAT, DOUBLE_BITS),
     **dict.fromkeys(["VARCHAR", "STRING", "BPCHAR", "CHAR", "TEXT", "NAME"], SqlColumn("", SqlType.TEXT)),
@@ -73,14 +74,11 @@ class RedshiftLoader(BulkLoader):
     busy_codes = frozenset({SERIALIZATION_FAILURE, "40P01"})
 
     def stored(self, column: SqlColumn) -> SqlColumn:
-        if column.type is SqlType.DECIMAL:
-            return SqlColumn(column.name, column.type, column.precision, column.scale)
-        return SqlColumn(column.name, column.type, column.precision, min(column.scale, 6))
+        return in_microseconds(column)
 
     def size_unencoded(self, column: SqlColumn, value: str) -> str | None:
-        return {SqlType.JSON: f"JSON_SIZE({value})", SqlType.BINARY: f"2 * OCTET_LENGTH({value})"}.get(
-            column.type
-        )
+        sizes = {SqlType.JSON: f"JSON_SIZE({value})", SqlType.BINARY: f"2 * OCTET_LENGTH({value})"}
+        return sizes.get(column.type)
 
     def unload(self, query: str, folder: RunFolder) -> Statement:
         options = ["FORMAT AS CSV GZIP" if folder.as_csv else "FORMAT AS PARQUET"]
@@ -122,15 +120,11 @@ class RedshiftLoader(BulkLoader):
         if self.spec.iam_role or not self.keys:
             role = self.spec.iam_role or "default"
             return f"IAM_ROLE {role if role == 'default' else self.literal(role)}"
-        parts = {
-            "ACCESS_KEY_ID": self.keys.access_key_id,
-            "SECRET_ACCESS_KEY": self.keys.secret_access_key,
-            "SESSION_TOKEN": self.keys.session_token,
-        }
-        return " ".join(f"{name} {self.literal(value)}" for name, value in parts.items() if value)
+        names = ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN")
+        return " ".join(
+            f"{name} {self.literal(it)}" for name, it in zip(names, astuple(self.keys), strict=True) if it
+        )
 
     def _column(self, found: ResultColumn) -> SqlColumn:
-        if found.type == "NUMERIC":
-            return SqlColumn(found.name, SqlType.DECIMAL, found.precision, found.scale)
         is_varchar = found.type in ("VARCHAR", "STRING")  # it cuts trailing spaces to make a value fit
         return replace(super()._column(found), width=found.width if is_varchar else None)

@@ -1,7 +1,7 @@
 """Snowflake's COPY INTO, to a location and to a table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from math import ceil
 from typing import ClassVar
 
@@ -111,13 +111,8 @@ class SnowflakeLoader(BulkLoader):
             raise SpecError(
                 f"warehouses.{self.warehouse.name}: give the storage_integration that reaches S3."
             )
-        parts = {
-            "AWS_KEY_ID": self.keys.access_key_id,
-            "AWS_SECRET_KEY": self.keys.secret_access_key,
-            "AWS_TOKEN": self.keys.session_token,
-        }
-        given = " ".join(f"{name} = {self.literal(value)}" for name, value in parts.items() if value)
-        return f" CREDENTIALS = ({given})"
+        parts = zip(("AWS_KEY_ID", "AWS_SECRET_KEY", "AWS_TOKEN"), astuple(self.keys), strict=True)
+        return f" CREDENTIALS = ({' '.join(f'{name} = {self.literal(it)}' for name, it in parts if it)})"
 
     def _column(self, found: ResultColumn) -> SqlColumn:
         if found.type == "FIXED":
