@@ -68,6 +68,8 @@ def as_bound(moment: datetime | None, column: pa.Field) -> date | None:
     if pa.types.is_date(column.type):
         # A date stands for its midnight, so it is on the far side of an edge later in that day.
         return moment.date() + timedelta(days=moment.time() != time.min)
+    if column.type.unit == "ns" and not 1677 < moment.year < 2262:  # about all that such a column can hold
+        moment = datetime.fromisoformat("1677-09-21T00:13Z" if moment.year < 1678 else "2262-04-11T23:47Z")
     if column.type.tz is None:
         return moment.replace(tzinfo=None)
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -5,6 +5,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
+from lakegauge.readers import open_reader
 from tests.runtime.readers.helpers import notes, read
 
 
@@ -184,3 +185,11 @@ def test_a_short_year_that_could_be_of_either_century_is_not_guessed(column, sai
     assert "could be 19xx or 20xx. Set years_from" in said()
     assert column(*cells, options="&years_from=1930").to_pylist() == [date(1955, 1, 13), date(1999, 2, 1)]
     assert column(*cells, options="&years_from=2000").to_pylist() == [date(2055, 1, 13), date(2099, 2, 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "least"),
+    [("0000-01-01", date(1, 1, 2)), ("0001-01-01T00:00+05:00", datetime(1, 1, 2, tzinfo=UTC))],
+)
+def test_a_time_before_pythons_first_still_has_an_extent(saved, text, least):
+    assert open_reader(saved(f"at\n{text}\n")).extent("at") == (least, least)

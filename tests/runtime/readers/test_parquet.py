@@ -53,6 +53,13 @@ def test_dates_among_timestamps_have_windows_and_an_extent(tmp_path):
     assert read(reader.within("at", noon, None))["n"].to_pylist() == [3, 2]
 
 
+def test_a_window_may_reach_past_the_years_of_nanoseconds():
+    times = pa.array([datetime(2024, 1, 2)], pa.timestamp("ns"))
+    reader = open_reader(pa.table({"at": times}))
+    assert len(read(reader.within("at", datetime(1, 1, 2), datetime(9999, 1, 1)))) == 1
+    assert len(read(reader.within("at", datetime(9999, 1, 1), None))) == 0
+
+
 def test_a_large_row_group_is_never_held_whole(tmp_path):
     rows = 4_000_000
     numbers = pa.table({"n": np.arange(rows)})

@@ -14,10 +14,13 @@ from lakegauge.spec.sources import FileOptions
 Cells = Sequence[str]
 
 _DELIMITERS = "\t;|,"  # on a tie the first wins, since a comma is the likeliest to be part of a value
-_NUMBER = re.compile(r"(?i)[-+(]?[$€£]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|nan|inf)\)?")
-_DATE = re.compile(r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{1,4}([ T].*)?")
-_IDENTIFIER = re.compile(r"[^@\s]+@[^@\s]+\.\w+|https?://\S+|[\dA-Fa-f]{8}-[\dA-Fa-f-]{27}")
-"""An e-mail address, a URL or a UUID, none of which names a column."""
+_KINDS = {
+    "date": re.compile(r"\d{1,4}[-/.](\d\d?|[A-Za-z]{3})[-/.]\d{1,4}([ T].*)?"),
+    "number": re.compile(r"(?i)[-+(]?[$€£]?((\d[\d.,]*|\.\d+)(e[-+]?\d+)?|nan|inf)\)?"),
+    "boolean": re.compile(r"(?i)true|false"),
+    # An e-mail address, a URL or a UUID, none of which names a column.
+    "identifier": re.compile(r"[^@\s]+@[^@\s]+\.\w+|https?://\S+|[\dA-Fa-f]{8}-[\dA-Fa-f-]{27}"),
+}
 _DIGITS = re.compile(r"\d+")
 _YEAR = re.compile(r"(18|19|20|21)\d\d")
 _SENTENCE = re.compile(r"(\S+ ){2,}\S+[.!:]|\w+: .+")
@@ -165,8 +168,7 @@ def _is_prose(first: Cells, below: Sequence[Cells]) -> bool:
 def _kind(cell: str) -> str | None:
     if cell in NULL_WORDS or cell in PLACEHOLDERS:
         return None
-    kinds = {"date": _DATE, "number": _NUMBER, "identifier": _IDENTIFIER}
-    return next((kind for kind, pattern in kinds.items() if pattern.fullmatch(cell)), "text")
+    return next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(cell)), "text")
 
 
 def _typed_columns(rows: Sequence[Cells]) -> dict[int, str]:

@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any, NamedTuple
 
 from lakegauge.spec.sources import Quoting
@@ -54,10 +53,13 @@ class Syntax:
     def first_rows(self, sample: str, *, strict: bool = False) -> list[Row]:
         """Those that are not empty, with their cells trimmed."""
         reader, rows, lines_before = self.reader(io.StringIO(sample, newline=""), strict=strict), [], 0
-        for cells in islice(reader, _SAMPLE_ROWS):
-            rows.append(Row([cell.strip() for cell in cells], lines_before, reader.line_num))
+        for cells in reader:
+            if any(trimmed := [cell.strip() for cell in cells]):
+                rows.append(Row(trimmed, lines_before, reader.line_num))
+            if len(rows) == _SAMPLE_ROWS:
+                break
             lines_before = reader.line_num
-        return [row for row in rows if any(row.cells)]
+        return rows
 
     def _can_parse(self, sample: str) -> bool:
         try:
