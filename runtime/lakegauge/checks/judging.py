@@ -190,7 +190,5 @@ def _undated_rows(monitor: Monitor, checks: Checks, context: Context) -> Iterato
     column = find_column(monitor.window.column, context.undated.schema)
     if not any(isinstance(it, Nulls) and it.column == column and not it.entry.where for it in checks):
         seen = f"{wording.counted(rows, 'row')} with no time, and so in no window"
-        rows_at_fault = RowsAtFault(NullCount(column, scope=Scope.WITH_UNDATED))
-        yield Finding(
-            "nulls", "warning", "a time in every row", seen, column, rows, rows, rows_at_fault=rows_at_fault
-        )
+        finding = Finding("nulls", "warning", "a time in every row", seen, column, rows, rows)
+        yield replace(finding, rows_at_fault=RowsAtFault(NullCount(column, scope=Scope.WITH_UNDATED)))

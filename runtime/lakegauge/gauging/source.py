@@ -75,10 +75,11 @@ class MonitoredSource:
     def stray_rows(self) -> list[Reader]:
         """Those of each range of `strays`, unless a window that is measured lies in it after all."""
         first, last = self.bounds[0][0], self.bounds[-1][1]
-        clear = [
-            (start, end) for start, end in self.strays if (end and end <= first) or (start and start >= last)
+        return [
+            self.reader.within(self.time_column, start, end)
+            for start, end in self.strays
+            if (end and end <= first) or (start and start >= last)
         ]
-        return [self.reader.within(self.time_column, *edges) for edges in clear]
 
     def needs(self, schema: pa.Schema) -> Needs:
         """Of the monitor's checks, on a load with these columns."""

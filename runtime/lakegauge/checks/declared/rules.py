@@ -32,6 +32,7 @@ _UNQUOTED = "what the monitor declares"
 
 class Rule(Check[Declared]):
     counts = "row"
+    """The noun for what it examines."""
 
     @property
     def counts_undated_rows(self) -> bool:
