@@ -20,7 +20,7 @@ SHARED_ROWS = 10
 """A value that fewer rows have is rare."""
 MOST_LISTED = 200
 _FEWEST_PERCENTILES, _MOST_PERCENTILES = 4, 100
-_HUGE = 1e308
+_HUGE = 1.7e308
 """A larger float could round up to infinity."""
 _COARSEST_TIMES = {"date": 1, "timestamp": 6, "time": 3}
 """As powers of ten: 10 days, a million seconds and 1,000 seconds."""

@@ -226,3 +226,9 @@ def test_with_no_baseline_drift_is_measured_from_recent_loads():
     first = lakegauge.check(history[1], [check], history=[])
     assert [result.check for result in first.results] == ["rows"]
     assert "begin with the next load" in first.notes[0]
+
+
+def test_the_largest_float_is_no_stranger_to_a_redacted_baseline_that_has_it():
+    values = [0.0] * 21 + [np.finfo(float).max] * 9
+    baseline = profile_of(x=values).redacted()
+    assert lakegauge.check(profile_of(x=values * 10), baseline=baseline).status == "passed"
