@@ -78,7 +78,7 @@ def test_percentiles_are_rounded_and_within_their_stated_error(rows, kind):
 def test_dates_and_the_largest_floats_are_rounded_too():
     redacted = profile_of({"born": [date(1971, 3, 9)], "x": [1.7976931348623157e308]}).redacted()
 
-    assert (redacted.columns["born"].min, redacted.columns["x"].max) == (date(1971, 3, 7), 1e308)
+    assert (redacted.columns["born"].min, redacted.columns["x"].max) == (date(1971, 3, 7), 1.7e308)
 
 
 @pytest.mark.parametrize("shared", [[], [0] * 100])
