@@ -1,6 +1,5 @@
 """Files of one format as one table, with Hive's `key=value` folders as columns."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -20,8 +19,6 @@ from lakegauge.readers.text.json_lines import scan_json_lines
 from lakegauge.readers.text.survey import typed
 from lakegauge.spec.sources import FileOptions
 
-Location = str | os.PathLike[str]
-
 _SCANNERS = {"csv": scan_delimited, "jsonl": scan_json_lines, "parquet": scan_parquet}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -30,7 +27,8 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 class FileReader(Reader):
     """Reads the files as they were when it was first opened. If they change after that, it refuses."""
 
-    locations: Location | Sequence[Location]
+    places: Sequence[str]
+    """Paths, globs, folders or URLs."""
     options: FileOptions = field(default_factory=FileOptions)
     storage_options: StorageOptions = field(default=None, repr=False)
     """For s3fs; for OCI, `config`, `profile`, `signer` and `region`."""
@@ -70,13 +68,13 @@ class FileReader(Reader):
 
     def _list(self) -> tuple[list[File], int]:
         """The data files, and how many others lie beside them."""
-        found = [find_files(place, self.storage_options) for place in self._places]
+        found = [find_files(place, self.storage_options) for place in self.places]
         files = {file.url: file for each in found for file in data_files(each, self.options)}
         return list(files.values()), len({file.url for each in found for file in each} - files.keys())
 
     def _with_content(self, files: Sequence[File]) -> list[File]:
         if not (kept := list(filter(has_content, files))):
-            raise _empty(", ".join(self._places) or "The list of files")
+            raise _empty(", ".join(self.places) or "The list of files")
         return kept
 
     def _refuse_if_changed(self, files: Sequence[File]) -> None:
@@ -86,11 +84,6 @@ class FileReader(Reader):
                 f"{changed[0][0]} was added, removed or changed while it was being read. "
                 "Read it again when the load is complete."
             ) from None
-
-    @property
-    def _places(self) -> list[str]:
-        locations = [self.locations] if isinstance(self.locations, str | os.PathLike) else self.locations
-        return [os.fspath(location) for location in locations]
 
 
 def _empty(name: str) -> SourceError:

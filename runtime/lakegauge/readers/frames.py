@@ -120,9 +120,8 @@ def from_polars(frame: Any) -> pa.Table:
             if str(series.dtype) in ("Int128", "UInt128"):
                 series = series.cast(pl.Decimal(38, 0))
             elif series.dtype == pl.Object:
-                series = pl.Series([None if it is None else str(it) for it in series], dtype=pl.String).alias(
-                    series.name
-                )
+                texts = [None if it is None else str(it) for it in series]
+                series = pl.Series(series.name, texts, pl.String)
             columns[series.name] = pa.chunked_array(series)
         except (pa.ArrowException, pl.exceptions.PolarsError):
             raise SourceError(
@@ -147,8 +146,6 @@ def _from_series(series: Any) -> pa.Array:
         values = None
     if values is None or isinstance(values.type, pa.ExtensionType):
         # Mixed objects, periods and intervals have no Arrow type of their own, but they all have a text.
-        texts = [
-            None if is_null else str(value) for value, is_null in zip(series, series.isna(), strict=True)
-        ]
-        return pa.array(texts, pa.string())
+        cells = zip(series, series.isna(), strict=True)
+        return pa.array([None if is_null else str(value) for value, is_null in cells], pa.string())
     return values

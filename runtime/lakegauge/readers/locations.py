@@ -118,22 +118,16 @@ def find_files(location: str | os.PathLike[str], storage_options: StorageOptions
         filesystem, path = filesystem_for(url, storage_options)
         scheme = "" if isinstance(filesystem, LocalFileSystem) else url.partition("://")[0] + "://"
         root, found = _search(filesystem, path.rstrip("/"))
-    below = {name: name.removeprefix(root).lstrip("/") for name in sorted(found)}
+    below = {name: name.removeprefix(root).lstrip("/") for name in found}
     if any(map(_TABLE_LOG.search, below.values())):
         raise SourceError(
             f"{url} is a Delta, Hudi or Iceberg table, whose folder also holds deleted rows. "
             "Give the table's own folder, with format delta or iceberg. Read Hudi through a warehouse."
         )
     files = [
-        File(
-            scheme + name,
-            found[name]["size"],
-            _partition_folders(rest),
-            storage_options,
-            _version(found[name]),
-        )
-        for name, rest in below.items()
-        if not _is_hidden(rest)
+        File(scheme + name, entry["size"], _partition_folders(below[name]), storage_options, _version(entry))
+        for name, entry in sorted(found.items())
+        if not _is_hidden(below[name])
     ]
     if not files:
         raise SourceError(f"There is no file at {url}.{'' if scheme else _nearest_file(path)}")
@@ -152,10 +146,7 @@ def _version(entry: Mapping[str, Any]) -> object:
 def _search(filesystem: fsspec.AbstractFileSystem, path: str) -> tuple[str, dict[str, Any]]:
     """Where the search began, and what it found. A name that exists is never taken for a pattern."""
     # On a disk, fsspec would pass over a folder that it may not list.
-    thoroughly = {
-        "detail": True,
-        **({"on_error": "raise"} if isinstance(filesystem, LocalFileSystem) else {}),
-    }
+    thoroughly = {"detail": True} | ({"on_error": "raise"} if isinstance(filesystem, LocalFileSystem) else {})
     root, entries = path, _entry(filesystem, path)
     if not entries and (wildcard := re.search(r"[*?\[]", path)):
         root = path[: wildcard.start()].rpartition("/")[0]

@@ -52,7 +52,7 @@ class IcebergReader(Reader):
             schema = pa.schema((it.name, _arrow_type(it.field_type)) for it in table.schema().fields)
         formats = {file.file_format for task in tasks for file in (task.file, *task.delete_files)}
         for other in formats - {FileFormat.PARQUET, FileFormat.PUFFIN}:
-            raise SourceError(f"{self.location} has {other.name} data files. Only Parquet ones can be read.")
+            raise SourceError(f"{self.location} has {other.name} files. Only Parquet ones can be read.")
         return Scan(
             schema,
             [partial(self._read, table, files, task) for task in tasks],
@@ -70,14 +70,14 @@ class IcebergReader(Reader):
                 for at, key in enumerate(table.specs()[task.file.spec_id].fields)
                 if isinstance(key.transform, IdentityTransform)
             }
-            is_live = np.ones(parquet.footer.num_rows, bool)
+            is_deleted = np.zeros(parquet.footer.num_rows, bool)
             for positions in _deleted_positions(files, task):
-                is_live[positions.to_numpy()] = False
+                is_deleted[positions.to_numpy()] = True
             for batch in parquet.scan(parquet.schema.names).batches():
                 rows = _evolved(batch.to_struct_array(), stored, table.schema().as_struct(), constants)
-                keep, is_live = np.split(is_live, [len(batch)])
+                dropped, is_deleted = np.split(is_deleted, [len(batch)])
                 batch = pa.record_batch(rows.flatten(), rows.type.names)
-                yield batch.filter(keep) if task.delete_files else batch
+                yield batch.filter(~dropped) if task.delete_files else batch
 
 
 def _deleted_positions(files: "_Files", task: FileScanTask) -> Iterator[pa.ChunkedArray]:

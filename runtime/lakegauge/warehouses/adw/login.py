@@ -125,15 +125,13 @@ class Adw(Warehouse):
 
     def _alias(self, aliases: list[str]) -> str:
         wanted = self.service.upper()
-        matches = [a for a in aliases if a == wanted] or [
-            a for a in aliases if a.endswith(f"_{wanted.lstrip('_')}")
-        ]
+        endings = [alias for alias in aliases if alias.endswith(f"_{wanted.lstrip('_')}")]
+        matches = [wanted] if wanted in aliases else endings
         if len(matches) == 1:
             return matches[0]
         choices = [alias.lower() for alias in matches or aliases]
-        hint = (
-            not matches and did_you_mean(wanted, choices)
-        ) or f" Set service to one of: {', '.join(choices)}."
+        guess = "" if matches else did_you_mean(wanted, choices)
+        hint = guess or f" Set service to one of: {', '.join(choices)}."
         count = "several services" if matches else "no service"
         raise WarehouseError(f"The wallet of warehouse {self.name!r} has {count} {self.service!r}.{hint}")
 
