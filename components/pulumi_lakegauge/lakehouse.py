@@ -31,7 +31,7 @@ from pulumi_lakegauge.vault import VaultSecrets
 _EXISTING_BUCKET_WARNING = (
     "lakegauge:keep_days does not apply to {bucket}, because the stack leaves the lifecycle rules of an "
     "existing bucket alone. To expire old reports and profiles, give it a rule that deletes "
-    f"{PROFILES}* and {REPORTS}* after {{days}} days."
+    f"{PROFILES}* and {REPORTS}* after {{days}} days. If it keeps versions, also expire the old ones."
 )
 
 
