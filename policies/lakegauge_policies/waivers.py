@@ -5,6 +5,8 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated
 
+from pydantic import BeforeValidator
+
 from lakegauge.errors import did_you_mean
 from lakegauge.spec.base import Model, matching
 from lakegauge.spec.documents import read_yaml, validate
@@ -30,19 +32,17 @@ class Waiver(Model):
 
 
 class Waivers(Model):
-    waivers: tuple[Waiver, ...] = ()
+    waivers: Annotated[tuple[Waiver, ...], BeforeValidator(lambda given: given or ())] = ()
+    """Deleting the last one leaves the key with no value."""
 
     @staticmethod
     def load(path: Path, rules: Sequence[Rule] = RULES) -> "Waivers":
-        loaded, known = validate(Waivers, read_yaml(path), str(path)), [rule.name for rule in rules]
+        loaded = validate(Waivers, read_yaml(path) or {}, str(path))
+        known = [rule.name for rule in rules]
         for number, waiver in enumerate(loaded.waivers):
             if waiver.rule not in known:
-                advice = did_you_mean(waiver.rule, known)
-                raise (
-                    Place(str(path))
-                    .below("waivers", number)
-                    .error(f"there is no rule {waiver.rule!r}.{advice}")
-                )
+                place = Place(str(path)).below("waivers", number)
+                raise place.error(f"there is no rule {waiver.rule!r}.{did_you_mean(waiver.rule, known)}")
         return loaded
 
     def find(self, rule: Rule, resource: Resource) -> Waiver | None:

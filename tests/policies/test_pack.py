@@ -39,6 +39,12 @@ def test_a_known_statement_is_judged_beside_an_unknown_one_and_the_fix_is_given(
     assert message.startswith(f"Here it grants all-resources: {BROAD}.\nFix: Name the resource type")
 
 
+@pytest.mark.parametrize("text", ["", "# None today.\n", "waivers:\n"])
+def test_the_last_waiver_can_be_deleted(tmp_path, text):
+    (tmp_path / "waivers.yaml").write_text(text)
+    assert Waivers.load(tmp_path / "waivers.yaml").waivers == ()
+
+
 def test_a_waiver_lifts_the_rule_and_stays_visible(tmp_path):
     waivers = load(
         tmp_path, "{rule: oci-grants-are-bound, resource: admins, reason: They run this compartment.}"
