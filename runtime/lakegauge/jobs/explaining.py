@@ -1,12 +1,12 @@
 """Judge a window again, and find the rows behind each finding. Nothing is stored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from lakegauge.checks import Measurements, Status
+from lakegauge.checks import Status
 from lakegauge.checks.history import is_good
 from lakegauge.errors import SpecError
 from lakegauge.gauging import MonitoredSource
@@ -45,13 +45,13 @@ def explain(loop: Loop, name: str, window: date | None, rows: Path | None) -> Ex
     calendar, history = stored.calendar, stored.comparable(stored.read())
     entry = stored.at_fault(history, window)
     is_newest = entry.at == (history.newest_with_rows or entry.at)
-    source = DatasetSource(loop, name, find_strays=is_newest)
+    source = DatasetSource(loop, name)
+    if calendar and is_newest:
+        source.include_outside_rows(calendar, loop.now())
     judge, monitor = judge_for(stored, history, source), source.monitor
     assert isinstance(monitor, Monitor)
     if calendar:
         windows, undated = source.measure_windows(calendar, [entry.at])
-        if not is_newest:  # Those rows, and the rules on the whole table, go with the newest window.
-            undated = Measurements(replace(undated.profile, rows=0))
         measured, first = windows[entry.at], next(iter(history.standing))
         [judged] = judge.windows(calendar, {entry.at: "rechecked"}, windows, undated, first)
     else:

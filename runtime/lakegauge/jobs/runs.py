@@ -47,7 +47,10 @@ def run_dataset(loop: Loop, name: str, attempt: Attempt[DatasetRecord]) -> Verdi
     record, work, stored = attempt.record, attempt.work, DatasetHistory(loop, name)
     if overlapped := record.overlapped:
         stored.archive.history.update(lambda history: history.withdrawing(overlapped, loop.now()))
-    run, calendar = _Run(stored, attempt.ensure_current, work, reported_load(record, work)), stored.calendar
+    source = DatasetSource(loop, name)
+    if calendar := stored.calendar:
+        source.include_outside_rows(calendar, loop.now())
+    run = _Run(stored, source, attempt.ensure_current, work, reported_load(record, work))
     worst, verdicts = run.due_windows(calendar, record.loads.rows_came_at) if calendar else run.whole_table()
 
     history, changes = run.judge.history, run.judge.changes
@@ -85,7 +88,11 @@ def backfill(loop: Loop, name: str, first: date, last: date | None) -> list[Past
                 f"A load of {name} overlapped the backfill. Run it again when that has ended."
             )
 
-    run = _Run(stored, ensure_no_load)
+    source, present_end = DatasetSource(loop, name), calendar.end_of(calendar.start_of(loop.now()))
+    _, newest = source.windows_with_rows(calendar, windows[0], present_end)
+    if newest in windows:
+        source.include_outside_rows(calendar, loop.now())
+    run = _Run(stored, source, ensure_no_load)
     judged = [each.at for each in run.windows(calendar, dict.fromkeys(windows, "rechecked"))]
     if not judged:
         raise LakegaugeError(f"{name} has no rows in that stretch. Check the dates, and the window's column.")
@@ -109,14 +116,14 @@ class _Run:
     def __init__(
         self,
         stored: DatasetHistory,
+        source: DatasetSource,
         ensure_current: Callable[[], None],
         work: Work | None = None,
         load: Load | None = None,
     ) -> None:
         """`ensure_current` raises if a load has changed the data since it was read."""
         self.stored, self.loop, self.ensure_current = stored, stored.loop, ensure_current
-        self.whole_history = stored.read()
-        self.source = DatasetSource(stored.loop, stored.name, find_strays=work is not None)
+        self.source, self.whole_history = source, stored.read()
         self.judge = judge_for(stored, self.whole_history, self.source, work, load)
         self.first_with_rows = next((at for at, it in self.judge.history.standing.items() if it.rows), None)
 
@@ -172,7 +179,7 @@ class _Run:
 
     def _measure(
         self, calendar: Calendar, starts: list[datetime]
-    ) -> tuple[dict[datetime, Measurements], Measurements]:
+    ) -> tuple[dict[datetime, Measurements], Measurements | None]:
         ends = dict.fromkeys(map(calendar.label, (starts[0], starts[-1])))
         self.loop.progress(f"Reading {' to '.join(ends)}")
         measured = self.source.measure_windows(calendar, starts)

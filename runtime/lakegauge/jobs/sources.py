@@ -1,7 +1,7 @@
 """From a declared dataset to its rows."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 
 from lakegauge.checks import Measurements
@@ -15,6 +15,9 @@ from lakegauge.spec import InsightsMonitor, Monitor
 from lakegauge.spec.checks import Other
 from lakegauge.status.calendar import Calendar
 from lakegauge.status.strays import Fringes, with_stray_check
+
+_EARLIEST_WINDOW = datetime(1000, 1, 2, tzinfo=UTC)
+"""Python cannot hold every earlier time: -infinity, say, or the year 1 on a clock west of Greenwich."""
 
 
 def dataset_reader(loop: Loop, name: str) -> Reader:
@@ -48,33 +51,38 @@ def other_source(loop: Loop, other: Other) -> OtherSource:
 class DatasetSource:
     """All that a run, a backfill or `explain` asks of a dataset's rows."""
 
-    def __init__(self, loop: Loop, name: str, *, find_strays: bool = False) -> None:
-        """With `find_strays`, the monitor gets a check on stray dates if the table has any."""
+    def __init__(self, loop: Loop, name: str) -> None:
         dataset = loop.dataset(name)
         assert dataset.monitor
         self.monitor, self.engine, self.future_rows = dataset.monitor, loop.spec.engine, 0
         self.reader, self.others = dataset_reader(loop, name), partial(other_source, loop)
         self.strays: Spans = ()
-        if find_strays and isinstance(self.monitor, Monitor) and (calendar := Calendar.of(dataset)):
-            _, present_end = calendar.bounds(calendar.start_of(loop.now()))
-            fringes = Fringes(*count_rows(self.reader, calendar.window.column, Fringes.ranges(present_end)))
-            self.strays = fringes.strays(present_end)
-            self.monitor = with_stray_check(self.monitor, self.strays)
-            self.future_rows = fringes.soon + fringes.later
+        self._includes_outside_rows = False
+
+    def include_outside_rows(self, calendar: Calendar, now: datetime) -> None:
+        """Call this before the newest window is judged, since that one answers for rows outside it too.
+
+        If the table has stray dates, the monitor gets a check on them.
+        """
+        assert isinstance(self.monitor, Monitor)
+        _, present_end = calendar.bounds(calendar.start_of(now))
+        fringes = Fringes(*count_rows(self.reader, calendar.window.column, Fringes.spans(present_end)))
+        self.strays, self.future_rows = fringes.strays(present_end), fringes.in_the_future
+        self.monitor, self._includes_outside_rows = with_stray_check(self.monitor, self.strays), True
 
     def measure(self) -> Measurements:
         return measure(self.monitor, self.reader, self.engine, others=self.others)
 
     def measure_windows(
         self, calendar: Calendar, starts: Sequence[datetime]
-    ) -> tuple[dict[datetime, Measurements], Measurements]:
-        """Each window's measurements, and those of the rows with no time."""
+    ) -> tuple[dict[datetime, Measurements], Measurements | None]:
+        """Each window's measurements and, if they are included, those of the rows outside the windows."""
         assert isinstance(self.monitor, Monitor)
         bounds = [calendar.bounds(start) for start in starts]
         windows, undated = measure_windows(
             self.monitor, self.reader, bounds, self.engine, others=self.others, strays=self.strays
         )
-        return dict(zip(starts, windows, strict=True)), undated
+        return dict(zip(starts, windows, strict=True)), undated if self._includes_outside_rows else None
 
     def count_windows(self, calendar: Calendar, starts: Sequence[datetime]) -> dict[datetime, int]:
         bounds = [calendar.bounds(start) for start in starts]
@@ -86,6 +94,6 @@ class DatasetSource:
     ) -> tuple[datetime, datetime] | tuple[None, None]:
         """The first and the last, from `start` up to but without `end`."""
         column, zone = calendar.window.column, calendar.zone
-        rows = self.reader.within(column, start and start.astimezone(zone), end.astimezone(zone))
+        rows = self.reader.within(column, (start or _EARLIEST_WINDOW).astimezone(zone), end.astimezone(zone))
         extent = rows.extent(column)
         return (calendar.start_of(extent[0]), calendar.start_of(extent[1])) if extent else (None, None)

@@ -13,7 +13,8 @@ from lakegauge.spec.dbt import Dbt, datasets_of
 from lakegauge.spec.declaration import Spec
 from lakegauge.spec.documents import as_mapping, read_yaml, validate_at
 from lakegauge.spec.layers import NULLS, Rank, merged
-from lakegauge.spec.monitor_files import monitor_mapping
+from lakegauge.spec.monitor import Monitor
+from lakegauge.spec.monitor_files import INSIGHTS_KEYS, monitor_mapping
 from lakegauge.spec.odcs import is_contract
 from lakegauge.spec.places import Place, place_of, traced
 
@@ -155,7 +156,18 @@ def _prepare_dataset(override: Keys, own: Keys, from_dbt: Keys, *, defaults: Key
             layer.pop("monitor", None)
     for layer in (override, own):
         _open_monitor(layer, warehouse)
+    _refuse_other_kind(override.get("monitor"), own.get("monitor") or from_dbt.get("monitor"))
     return defaults
+
+
+def _refuse_other_kind(patch: Any, monitor: Any) -> None:
+    """A monitor and an ML Insights config share no key, so a patch of one would silently drop the other."""
+    if isinstance(patch, dict) and isinstance(monitor, dict):
+        is_config = not INSIGHTS_KEYS.isdisjoint(monitor)
+        foreign = Monitor.model_fields if is_config else INSIGHTS_KEYS
+        if key := next((key for key in patch if key in foreign), None):
+            kind = "an ML Insights config" if is_config else "a monitor"
+            raise place_of(key).error(f"{kind} has no such key. To replace it whole, give a file's name.")
 
 
 def _open_monitor(dataset: Keys, warehouse: str | None) -> None:

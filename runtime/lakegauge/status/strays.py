@@ -7,40 +7,54 @@ from typing import NamedTuple
 from lakegauge.spec import Monitor
 from lakegauge.spec.checks import CheckEntry
 
+Span = tuple[datetime | None, datetime | None]
+
 # What stands in for a missing date is earlier than this: 1970-01-01, 1900-01-01 or 0001-01-01.
 _AFTER_PLACEHOLDERS = datetime(1971, 1, 1, tzinfo=UTC)
 _DECADE_LATER = datetime(1981, 1, 1, tzinfo=UTC)
-_SOON = timedelta(days=31)
+_MONTH, _CENTURY = timedelta(days=31), timedelta(days=36_525)
 
 
 class Fringes(NamedTuple):
-    """How many rows lie in each range at the far ends of a table's time."""
+    """How many rows lie in each span at the far ends of a table's time."""
 
     before_1971: int
     next_decade: int
-    soon: int
+    coming_month: int
+    coming_century: int
     later: int
 
     @staticmethod
-    def ranges(present_end: datetime) -> list[tuple[datetime | None, datetime | None]]:
+    def spans(present_end: datetime) -> list[Span]:
         return [
             (None, _AFTER_PLACEHOLDERS),
             (_AFTER_PLACEHOLDERS, _DECADE_LATER),
-            (present_end, present_end + _SOON),
-            (present_end + _SOON, None),
+            (present_end, present_end + _MONTH),
+            (present_end + _MONTH, present_end + _CENTURY),
+            (present_end + _CENTURY, None),
         ]
 
-    def strays(self, present_end: datetime) -> list[tuple[datetime | None, datetime | None]]:
-        """The ranges that hold stray dates: none, those before a time, those from a time on, or both.
+    @property
+    def in_the_future(self) -> int:
+        return self.coming_month + self.coming_century + self.later
 
-        Dates are stray only beyond a gap, since a table of bookings or old records has such dates by right.
+    def strays(self, present_end: datetime) -> list[Span]:
+        """The spans that hold stray dates: none, those before a time, those from a time on, or both.
+
+        A table of bookings or old records has far dates by right, so they are stray only beyond a gap, or
+        a century ahead. A span ends well inside its gap, where no time zone can move a row across its end.
         """
-        early = [(None, _AFTER_PLACEHOLDERS + _SOON)] if self.before_1971 and not self.next_decade else []
-        late = [(present_end + _SOON / 2, None)] if self.later and not self.soon else []
-        return [*early, *late]
+        strays: list[Span] = []
+        if self.before_1971 and not self.next_decade:
+            strays.append((None, _AFTER_PLACEHOLDERS + _MONTH))
+        if self.in_the_future and not self.coming_month:
+            strays.append((present_end + _MONTH / 2, None))
+        elif self.later:
+            strays.append((present_end + _CENTURY, None))
+        return strays
 
 
-def with_stray_check(monitor: Monitor, strays: Sequence[tuple[datetime | None, datetime | None]]) -> Monitor:
+def with_stray_check(monitor: Monitor, strays: Sequence[Span]) -> Monitor:
     """The monitor, with a check that warns of stray dates if the table has any.
 
     A monitor with its own `between` on the window's column has already said which dates are right.

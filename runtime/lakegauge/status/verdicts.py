@@ -73,7 +73,7 @@ class Judge:
         calendar: Calendar,
         due: Mapping[datetime, Reason],
         measured: Mapping[datetime, Measurements],
-        undated: Measurements,
+        undated: Measurements | None,
         first: datetime,
     ) -> Iterator[JudgedLoad]:
         """`first` is the table's first window with rows. Rows with no time go with the newest window."""
@@ -105,7 +105,7 @@ class Judge:
         fault = f"The load succeeded, but brought no rows. The newest are of {calendar.label(newest)}"
         return self._judge(measurements, context, "new", self.history.standing.get(start), fault)
 
-    def empty_table(self, measurements: Measurements, undated: Measurements) -> Verdict:
+    def empty_table(self, measurements: Measurements, undated: Measurements | None) -> Verdict:
         """No window has rows, so there is none to add to the history."""
         return judge(self.monitor, measurements, Context(self.now, undated=undated, redact=True))
 

@@ -9,8 +9,9 @@ import pytest
 import lakegauge
 from lakegauge.checks import PastLoad, VerdictError
 from lakegauge.checks.declared import classes_by_key
+from lakegauge.checks.declared.rules import Rule
 from lakegauge.errors import SpecError
-from lakegauge.spec.checks import CheckEntry
+from lakegauge.spec.checks import CheckEntry, Subject
 from tests.runtime.checks.helpers import profile_of, titles
 
 TABLE = pa.table({"id": [1, 1]})
@@ -26,6 +27,11 @@ def test_every_key_of_an_entry_has_a_class_and_every_class_a_key():
     keys = {field.alias or name for name, field in CheckEntry.model_fields.items()}
     options = {"name", "column", "where", "by", "expect", "scope", "severity", "allow", "optional", "sample"}
     assert keys - options | {"change"} == classes_by_key().keys()
+
+
+def test_every_key_that_takes_allow_and_sample_has_a_class_that_applies_them():
+    counted = {name for name, field in CheckEntry.model_fields.items() if Subject.COUNTED in field.metadata}
+    assert counted == {key for key, kind in classes_by_key().items() if issubclass(kind, Rule)}
 
 
 @pytest.mark.parametrize("status", ["passed", "warning"])

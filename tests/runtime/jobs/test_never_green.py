@@ -300,6 +300,30 @@ def test_stray_dates_warn_until_they_are_repaired_and_explain_shows_their_rows(p
     assert week(6).status == "passed"
 
 
+@pytest.mark.parametrize("stray", ["-infinity", "0001-01-01 00:00Z", "9999-12-31 00:00Z"])
+def test_a_placeholder_is_stray_at_the_ends_of_time_and_in_a_table_that_looks_ahead(project, stray):
+    project.declare(window=WINDOW)
+    project.add(1, rows=20)
+    project.add(9, rows=4)
+    project.sql(f"INSERT INTO sales VALUES ('{stray}', 1, 'x')")
+
+    assert project.after(1).run("sales").summary == "stray dates warned: broken by 1 of 25 values (4%)"
+
+
+@pytest.mark.parametrize("time", ["NULL", "'1900-01-01'"])
+def test_in_a_backfill_the_newest_window_alone_answers_for_rows_in_no_window(project, time):
+    project.declare(window=WINDOW, checks=[{"holds": 'amount > 0 or "at" > now()'}, NO_NULLS])
+    project.add(1, rows=20)
+    project.add(2, rows=20)
+    project.sql(f"INSERT INTO sales VALUES ({time}, -1, 'x'), ({time}, NULL, 'x')")
+
+    def backfill(last):
+        verdicts = project.after(2).backfill("sales", date(2013, 2, 1), date(2013, 2, last))
+        return [each.status for each in verdicts]
+
+    assert (backfill(1), backfill(2)) == (["passed"], ["passed", "failed"])
+
+
 @pytest.mark.parametrize(
     ("dates", "checks"),
     [

@@ -237,6 +237,20 @@ def test_a_config_keeps_its_own_folder_and_takes_no_default_monitor(load):
     }
 
 
+@pytest.mark.parametrize(
+    ("monitor", "patch", "fault"),
+    [
+        ({"input_schema": {"a": {}}}, {"source": {"path": "z.csv"}}, "source: an ML Insights config has no"),
+        ({"source": {"path": "z.csv"}}, {"reader": {}}, "reader: a monitor has no"),
+    ],
+)
+def test_an_override_does_not_drop_a_monitor_by_giving_a_key_of_the_other_kind(load, monitor, patch, fault):
+    team = {"teams/z.yaml": json.dumps({"datasets": {"z": {"monitor": monitor}}})}
+
+    with pytest.raises(SpecError, match=f"lakegauge:overrides: datasets.z.monitor.{fault}"):
+        load(team, overrides={"datasets": {"z": {"monitor": patch}}})
+
+
 def test_a_mistake_in_an_audit_s_file_is_given_with_its_line(load):
     cache = "caches: {c: {source: lake.a.b, target: lake.a.c, audit: ../audit.yaml}}"
     with pytest.raises(SpecError, match=r"caches.c.audit: .*audit.yaml, line 2: checks\[0\].rows: give a"):
