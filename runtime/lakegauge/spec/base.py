@@ -13,6 +13,7 @@ from pydantic import (
     GetJsonSchemaHandler,
     PlainSerializer,
     PlainValidator,
+    ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
@@ -163,3 +164,8 @@ Duration = Annotated[
     PlainSerializer(format_duration),
     WithJsonSchema({"type": "string", "pattern": _DURATION}),
 ]
+
+
+def is_deployed(info: ValidationInfo) -> bool:
+    """Whether the spec is read from a manifest, which was checked when it was deployed."""
+    return bool((info.context or {}).get("deployed"))

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import ValidationInfo, model_validator
 
 from lakegauge.errors import did_you_mean
-from lakegauge.spec.base import Model, Name, folded
+from lakegauge.spec.base import Model, Name, folded, is_deployed
 from lakegauge.spec.caches import Cache
 from lakegauge.spec.clouds import AlertRecipients, Aws, Oci
 from lakegauge.spec.datasets import Dataset, Pipeline
@@ -148,7 +148,7 @@ class Spec(Model):
     @model_validator(mode="after")
     def _aws_names_only_the_caches_key(self, info: ValidationInfo) -> Self:
         """A warehouse or lake of that name would share its secrets, and so be sent lakegauge's own key."""
-        if self.caches and not (info.context or {}).get("deployed"):
+        if self.caches and not is_deployed(info):
             for section in ("warehouses", "lakes"):
                 if name := next((name for name in getattr(self, section) if name.lower() == "aws"), None):
                     raise InnerError("the secrets of aws are lakegauge's own key. Rename it.", section, name)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, ValidationInfo
 
+from lakegauge.spec.base import is_deployed
+
 if TYPE_CHECKING:
     from sqlglot import exp
 
@@ -122,13 +124,8 @@ def parse(sql: str, *, is_query: bool, dialect: str = _DIALECTS[0]) -> exp.Expr:
     raise ValueError(faults[0])
 
 
-def _is_checked(info: ValidationInfo) -> bool:
-    """A manifest was checked when it was deployed, and the function's quick path must load no parser."""
-    return bool((info.context or {}).get("deployed"))
-
-
 def _condition(sql: str, info: ValidationInfo) -> str:
-    if not _is_checked(info):
+    if not is_deployed(info):  # the function's quick path must load no parser
         from sqlglot import exp
 
         of_many_rows = parse(sql, is_query=False).find_all(exp.AggFunc, exp.Window, exp.Explode)
@@ -138,7 +135,7 @@ def _condition(sql: str, info: ValidationInfo) -> str:
 
 
 def _query(sql: str, info: ValidationInfo) -> str:
-    if not _is_checked(info):
+    if not is_deployed(info):
         from sqlglot import exp
 
         if not any(table.name == STAND_IN for table in parse(sql, is_query=True).find_all(exp.Table)):
