@@ -54,7 +54,8 @@ def _print_lines(found: ProjectStatus) -> None:
 
     rows = []
     for name, each in found.worst_first:
-        details = ["(muted)" if each.mutes else None, each.not_reachable or each.detail, each.not_published]
+        unpublished = each.not_published and f"Not in the catalog: {each.not_published.removesuffix('.')}."
+        details = ["(muted)" if each.mutes else None, each.not_reachable or each.detail, unpublished]
         detail = " ".join(filter(None, details))
         rows.append((name, state_words(each), each.owner or "", ago(each.refreshed_at), detail))
     for name, job in found.jobs.items():
