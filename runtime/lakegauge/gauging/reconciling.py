@@ -17,6 +17,7 @@ from lakegauge.gauging.sql.rows import SourceColumn, source_columns
 from lakegauge.metrics import find_column
 from lakegauge.readers import QueryReader, Reader
 from lakegauge.readers.columns import as_bound
+from lakegauge.readers.scan import in_python
 from lakegauge.readers.spill import Spill
 from lakegauge.spec.monitor import Window
 from lakegauge.warehouses import Session
@@ -113,7 +114,7 @@ class Side:
         return replace(reader, steps=(*reader.steps, step))
 
     def _read(self, result: QueryReader) -> dict[Any, tuple[object, ...]]:
-        rows = zip(*(column.to_pylist() for column in result.table().columns), strict=True)
+        rows = zip(*(map(in_python, column) for column in result.table().columns), strict=True)
         return {row[-1] if self.window else None: row[: len(self.figures)] for row in rows}
 
 
@@ -149,4 +150,7 @@ def _period(window: Window, reader: QueryReader) -> str:
         as_bound(None, field)  # it refuses a column of other things than times
     if getattr(field.type, "tz", None):
         time = f"timezone({dialect.literal(window.timezone)}, {time})"
-    return f"date_trunc('{window.grain}', CAST({time} AS TIMESTAMP))"
+    # The times beyond Python's years, such as infinity, are added up in one window at each end.
+    first, last, time = "TIMESTAMP '0001-01-01'", "TIMESTAMP '9999-12-31'", f"CAST({time} AS TIMESTAMP)"
+    time = f"CASE WHEN {time} < {first} THEN {first} WHEN {time} > {last} THEN {last} ELSE {time} END"
+    return f"date_trunc('{window.grain}', {time})"

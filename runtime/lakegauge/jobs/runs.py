@@ -16,7 +16,7 @@ from lakegauge.jobs.loop import Loop
 from lakegauge.jobs.sources import DatasetSource
 from lakegauge.reports import html
 from lakegauge.spec import Monitor
-from lakegauge.status.calendar import Calendar
+from lakegauge.status.calendar import EARLIEST, Calendar
 from lakegauge.status.history import History
 from lakegauge.status.loads import Load
 from lakegauge.status.record import DatasetRecord, Probe, Work, WorkResult
@@ -29,6 +29,7 @@ from lakegauge.status.runs import (
     summed_up,
     worst_entry,
 )
+from lakegauge.status.strays import AFTER_PLACEHOLDERS
 from lakegauge.status.verdicts import Judge, JudgedLoad
 from lakegauge.status.windows import (
     Reason,
@@ -139,8 +140,10 @@ class _Run:
         present = calendar.start_of(judge.now)
         # Rows dated in the future wait for their time, or one mistyped year would end all judging.
         first, newest = source.windows_with_rows(
-            calendar, known and calendar.end_of(known), calendar.end_of(present)
+            calendar, calendar.end_of(known) if known else EARLIEST, calendar.end_of(present)
         )
+        if first and first < AFTER_PLACEHOLDERS:
+            first = self._first_before(calendar, present)
         self.first_with_rows = self.first_with_rows or first
         counts = source.count_windows(calendar, windows_to_recount(calendar, judge.history))
         scheduled = bool(judge.work and judge.work.scheduled)
@@ -192,9 +195,13 @@ class _Run:
         known = [self.first_with_rows, *(at for at, each in measured.items() if each.profile.rows)]
         first = min(filter(None, known), default=None)
         if not self.judge.work and (not first or first > start):
-            first = self.source.windows_with_rows(calendar, None, start)[0] or first
+            first = self._first_before(calendar, start) or first
         self.first_with_rows = first
         return first or self.judge.now
+
+    def _first_before(self, calendar: Calendar, end: datetime) -> datetime | None:
+        """A row dated 1900 or 1970 does not show that the table existed then."""
+        return self.source.windows_with_rows(calendar, min(AFTER_PLACEHOLDERS, end), end)[0]
 
     def _keep(self, loads: Iterable[JudgedLoad]) -> list[JudgedLoad]:
         stored, kept = self.stored, list(loads)

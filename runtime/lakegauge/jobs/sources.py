@@ -1,7 +1,7 @@
 """From a declared dataset to its rows."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 
 from lakegauge.checks import Measurements
@@ -15,9 +15,6 @@ from lakegauge.spec import InsightsMonitor, Monitor
 from lakegauge.spec.checks import Other
 from lakegauge.status.calendar import Calendar
 from lakegauge.status.strays import Fringes, with_stray_check
-
-_EARLIEST_WINDOW = datetime(1000, 1, 2, tzinfo=UTC)
-"""Python cannot hold every earlier time: -infinity, say, or the year 1 on a clock west of Greenwich."""
 
 
 def dataset_reader(loop: Loop, name: str) -> Reader:
@@ -90,10 +87,10 @@ class DatasetSource:
         return dict(zip(starts, counts, strict=True))
 
     def windows_with_rows(
-        self, calendar: Calendar, start: datetime | None, end: datetime
+        self, calendar: Calendar, start: datetime, end: datetime
     ) -> tuple[datetime, datetime] | tuple[None, None]:
         """The first and the last, from `start` up to but without `end`."""
         column, zone = calendar.window.column, calendar.zone
-        rows = self.reader.within(column, (start or _EARLIEST_WINDOW).astimezone(zone), end.astimezone(zone))
+        rows = self.reader.within(column, start.astimezone(zone), end.astimezone(zone))
         extent = rows.extent(column)
         return (calendar.start_of(extent[0]), calendar.start_of(extent[1])) if extent else (None, None)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from lakegauge.errors import SpecError
 from lakegauge.metrics import find_column
 from lakegauge.readers.columns import Spans, as_bound, as_ranges
-from lakegauge.readers.scan import Reader, Scan, chosen_columns
+from lakegauge.readers.scan import Reader, Scan, chosen_columns, in_python
 from lakegauge.spec.sources import MAX_PARTITIONS, PARTITION_SIZE
 from lakegauge.warehouses import BATCH_ROWS, Session, Warehouse
 from lakegauge.warehouses.query import Query
@@ -100,7 +100,7 @@ class QueryReader(Reader):
 
     def extent(self, column: str) -> tuple[Any, Any] | None:
         ends = self._then(lambda query, session: query.extent(_field(column, query, session).name))
-        least, greatest = (values[0].as_py() for values in ends.table().columns)
+        least, greatest = (in_python(values[0]) for values in ends.table().columns)
         return None if least is None else (least, greatest)
 
     @contextmanager

@@ -153,18 +153,16 @@ def _stepped(partition: Partition, step: Step) -> Iterator[pa.RecordBatch]:
 
 def _ends(partition: Partition, column: str) -> Iterator[Any]:
     for batch in _in_time(partition):
-        yield from (_in_python(end) for end in pc.min_max(batch[column]).values() if end.is_valid)
+        yield from (in_python(end) for end in pc.min_max(batch[column]).values() if end.is_valid)
 
 
-def _in_python(value: pa.Scalar) -> Any:
+def in_python(value: pa.Scalar) -> Any:
+    """A time that Python cannot hold, such as infinity, is given as one near that end of its years."""
     try:
         return value.as_py()
-    except OverflowError:  # a time such as 0000-01-01 is given as one near the end of Python's years
-        return (
-            pa.scalar(datetime.fromisoformat("0001-01-02" if value.value < 0 else "9999-12-30"))
-            .cast(value.type)
-            .as_py()
-        )
+    except OverflowError:
+        nearest = datetime.fromisoformat("0001-01-02" if value.value < 0 else "9999-12-30")
+        return pa.scalar(nearest).cast(value.type).as_py()
 
 
 def keep_columns(columns: Sequence[str], scan: Scan) -> Scan:

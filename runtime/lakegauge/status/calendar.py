@@ -9,6 +9,9 @@ from zoneinfo import ZoneInfo
 from lakegauge.spec import Dataset
 from lakegauge.spec.monitor import Monitor, Window
 
+EARLIEST, _LATEST = datetime(1000, 1, 2, tzinfo=UTC), datetime(9000, 1, 2, tzinfo=UTC)
+"""No window lies beyond these, since Python cannot put the years 1 and 9999 on every zone's clock."""
+
 _PAST_THE_END = {
     "hour": timedelta(hours=1),
     "day": timedelta(hours=36),
@@ -40,6 +43,8 @@ class Calendar:
         """A date, or a time with no zone, is read on this zone's clock."""
         if not isinstance(moment, datetime):
             moment = datetime.combine(moment, time())
+        if not EARLIEST.year <= moment.year <= _LATEST.year:
+            moment = EARLIEST if moment.year < EARLIEST.year else _LATEST
         if not moment.tzinfo:  # When clocks go back, both hours of one name count as the second.
             moment = max(moment.replace(tzinfo=self.zone, fold=fold).astimezone(UTC) for fold in (0, 1))
         local = moment.astimezone(self.zone)

@@ -10,7 +10,7 @@ from lakegauge.spec.checks import CheckEntry
 Span = tuple[datetime | None, datetime | None]
 
 # What stands in for a missing date is earlier than this: 1970-01-01, 1900-01-01 or 0001-01-01.
-_AFTER_PLACEHOLDERS = datetime(1971, 1, 1, tzinfo=UTC)
+AFTER_PLACEHOLDERS = datetime(1971, 1, 1, tzinfo=UTC)
 _DECADE_LATER = datetime(1981, 1, 1, tzinfo=UTC)
 _MONTH, _CENTURY = timedelta(days=31), timedelta(days=36_525)
 
@@ -27,8 +27,8 @@ class Fringes(NamedTuple):
     @staticmethod
     def spans(present_end: datetime) -> list[Span]:
         return [
-            (None, _AFTER_PLACEHOLDERS),
-            (_AFTER_PLACEHOLDERS, _DECADE_LATER),
+            (None, AFTER_PLACEHOLDERS),
+            (AFTER_PLACEHOLDERS, _DECADE_LATER),
             (present_end, present_end + _MONTH),
             (present_end + _MONTH, present_end + _CENTURY),
             (present_end + _CENTURY, None),
@@ -46,7 +46,7 @@ class Fringes(NamedTuple):
         """
         strays: list[Span] = []
         if self.before_1971 and not self.next_decade:
-            strays.append((None, _AFTER_PLACEHOLDERS + _MONTH))
+            strays.append((None, AFTER_PLACEHOLDERS + _MONTH))
         if self.in_the_future and not self.coming_month:
             strays.append((present_end + _MONTH / 2, None))
         elif self.later:

@@ -203,6 +203,16 @@ def test_reconcile_cuts_both_sides_by_the_local_day_and_names_the_days_that_diff
     assert seen(0).startswith("2024-03-02: 100 against 100.05; ")
 
 
+def test_reconcile_counts_every_row_whose_time_python_cannot_hold():
+    ours = pa.table({"day": pa.array([0, 2**31 - 1, 4_000_000, 5_000_000], pa.date32())})
+    reconcile = {"dataset": "d", "window": "day", "compare": ["rows", {"max": "day"}]}
+    monitor = Monitor(window={"column": "day"}, checks=[{"reconcile": reconcile}])
+
+    verdict = lakegauge.check(ours, monitor, others=lambda _: OtherSource(open_reader(ours[:3])))
+
+    assert [each.seen for each in verdict.findings] == ["9999-12-31: 3 against 2"]
+
+
 def test_an_empty_load_does_not_reconcile_with_a_full_one():
     checks = [{"rows": {"min": 0}}, {"reconcile": {"dataset": "d"}}]
     verdict = lakegauge.check(TABLE[:0], checks, others=lambda _: OtherSource(open_reader(TABLE)))

@@ -310,6 +310,28 @@ def test_a_placeholder_is_stray_at_the_ends_of_time_and_in_a_table_that_looks_ah
     assert project.after(1).run("sales").summary == "stray dates warned: broken by 1 of 25 values (4%)"
 
 
+def test_a_placeholder_does_not_make_the_days_before_a_table_began_missing(project):
+    project.declare(window=WINDOW)
+    project.add(5, rows=20)
+    project.sql("INSERT INTO sales VALUES ('1970-01-01', 1, 'x')")
+
+    project.after(5, hour=4).run("sales")
+    project.after(5).backfill("sales", date(2013, 2, 1))
+
+    assert {at for at, _, _ in project.history()} == {"2013-02-05"}
+
+
+def test_the_first_and_the_last_date_are_taken_as_arguments(project):
+    project.declare(window=WINDOW)
+    project.add(1, rows=20)
+
+    assert len(project.after(1).backfill("sales", date(2013, 2, 1), date.max)) == 1
+    with pytest.raises(LakegaugeError, match="A history holds 1,000 windows"):
+        project.after(1).backfill("sales", date.min)
+    with pytest.raises(LakegaugeError, match="has no verdict on 9999-12-31"):
+        project.after(1).explain("sales", date.max)
+
+
 @pytest.mark.parametrize("time", ["NULL", "'1900-01-01'"])
 def test_in_a_backfill_the_newest_window_alone_answers_for_rows_in_no_window(project, time):
     project.declare(window=WINDOW, checks=[{"holds": 'amount > 0 or "at" > now()'}, NO_NULLS])
