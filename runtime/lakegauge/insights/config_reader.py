@@ -18,7 +18,18 @@ _UNUSED = ("monitor_id", "storage_details")
 
 
 def builder_for(document: Mapping[str, Any]) -> InsightsBuilder:
-    return InsightsBuilder(Config(**{key: document[key] for key in document if key not in _UNUSED}))
+    return InsightsBuilder(_config({key: document[key] for key in document if key not in _UNUSED}))
+
+
+def _config(sections: Mapping[str, Any]) -> Config:
+    return Config(**_with_text_keys(sections))
+
+
+def _with_text_keys(value: Any) -> Any:
+    """In ML Insights' JSON every key is text, but YAML reads a key such as 2024 as a number."""
+    if isinstance(value, Mapping):
+        return {key if isinstance(key, str) else str(key): _with_text_keys(it) for key, it in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list) else value
 
 
 class InsightsConfigReader:
@@ -34,5 +45,5 @@ class InsightsConfigReader:
         return builder_for(self._config)
 
     def get_test_builder(self, test_context: ProfileTestContext) -> InsightsTestBuilder:
-        tests = Config(test_config=self._config.get("test_config")).test_config
+        tests = _config({"test_config": self._config.get("test_config")}).test_config
         return InsightsTestBuilder(tests).with_context(test_context)

@@ -77,6 +77,8 @@ def test_a_mistake_is_named_with_its_place(sections, message):
             "The entry for RowCount has no key 'param'",
         ),
         (of_x({"test_name": "TestIsComplete", "threshold": 9}), "for TestIsComplete has no key 'threshold'"),
+        ({2024: "a"}, "The config has no key '2024'"),
+        ({"dataset_metrics": [{"type": "RowCount", 7: 1}]}, "The entry for RowCount has no key '7'"),
     ],
 )
 def test_a_stray_key_is_named(sections, message):
