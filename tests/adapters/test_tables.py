@@ -318,3 +318,7 @@ def test_a_dataset_judges_the_windows_of_a_partitioned_delta_table_in_s3(aws, tm
     assert "pyiceberg" not in libraries(project.spec)
     with pytest.raises(SourceError, match="with format delta or iceberg"):
         ids("s3://lake/t")
+
+
+def test_a_delta_table_is_found_by_its_file_url(delta):
+    assert ids(f"{delta.rename(delta.with_name('my orders')).as_uri()}?format=delta") == [1, 2, 3, 4, 5]

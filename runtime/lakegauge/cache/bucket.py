@@ -77,9 +77,8 @@ class StagingArea:
             ) from None
         except ClientError as error:
             code = error.response["Error"]["Code"]
-            advice = {"AccessDenied": f"lakegauge needs {action} there"}.get(
-                code, "Check its name and the key"
-            )
+            is_denied = code == "AccessDenied"
+            advice = f"lakegauge needs {action} there" if is_denied else "Check its name and the key"
             raise CacheError(f"The bucket {self.name} answered {code}. {advice}.") from None
         except BotoCoreError as error:
             raise CacheError(

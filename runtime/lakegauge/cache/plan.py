@@ -107,10 +107,9 @@ def make_plan(route: Route, writing: Session) -> LoadPlan:
     if cache.max_file_size is not None and not least <= cache.max_file_size <= most:
         raise SpecError(f"max_file_size: {source.spec.kind} takes from {least:,} to {most:,} MB.")
     # A table that was loaded from itself would lose the rows that the filter leaves out.
-    is_nearby = cache.source_warehouse == cache.target_warehouse
     if (
         cache.source
-        and is_nearby
+        and cache.source_warehouse == cache.target_warehouse
         and TargetTable.named(table.loader, cache.source).is_same_as(table, writing)
     ):
         raise SpecError(f"{cache.source} and {cache.target} are the same table. Give another target.")

@@ -78,10 +78,8 @@ class Link:
         present = {database.lower() for database in inventory.databases}
         for database in self.lake.tables:
             if database not in present:
-                place, hint = (
-                    self.lake.region or self.lake.endpoint,
-                    did_you_mean(database, inventory.databases, most=3),
-                )
+                place = self.lake.region or self.lake.endpoint
+                hint = did_you_mean(database, inventory.databases, most=3)
                 advice = hint or " Is that the right region and account?"
                 raise GlueError(f"Lake {self.name}: Glue in {place} has no database {database!r}.{advice}")
         return expand(self.lake.tables, inventory.tables, f"lakes.{self.name}.tables")

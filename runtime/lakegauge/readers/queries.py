@@ -106,16 +106,11 @@ class QueryReader(Reader):
     @contextmanager
     def open(self) -> Iterator[Scan]:
         with self._connect() as session:
-            query = self.query(session)
+            query, rows, point = self.query(session), None, None
             if key := self._partition_key(query, session):
                 (schema, parts, rows), point = session.in_snapshot(lambda: self._split(query, session, key))
             else:
-                schema, parts, rows, point = (
-                    session.fitted_schema(query.sql, query.binds),
-                    [query],
-                    None,
-                    None,
-                )
+                schema, parts = session.fitted_schema(query.sql, query.binds), [query]
         read = partial(_read, self.warehouse, schema, self.batch_rows or BATCH_ROWS, point)
         yield Scan(
             schema,

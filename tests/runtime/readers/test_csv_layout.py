@@ -169,6 +169,35 @@ def test_an_ambiguous_file_is_refused_with_the_option_that_reads_it(saved, text,
     assert (table.column_names, len(table)) == (names, rows)
 
 
+TICKETS = "".join(f"T-{number},{('open', 'closed')[number % 2]}\n" for number in range(60))
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        (f"ticket,status\n{TICKETS}T-60,status\n", ["ticket", "status"], 61),
+        ("status\n" + "open\nclosed\n" * 30 + "status\n", ["status"], 61),
+        ("kind,state,v1\n" + "api,open,v2\nweb,closed,v3\n" * 15, ["kind", "state", "v1"], 30),
+    ],
+)
+def test_a_name_may_also_be_a_value_if_the_header_stands_out(saved, text, names, rows):
+    table = read(saved(text))
+    assert (table.column_names, len(table)) == (names, rows)
+
+
+@pytest.mark.parametrize("first", ["T-99,open", "T-99,lost", "Aachen,open"])
+def test_one_rare_value_does_not_make_a_row_the_header(saved, first):
+    with pytest.raises(SourceError, match="Set header"):
+        read(saved(f"{first}\n{TICKETS}"))
+
+
+@pytest.mark.parametrize("header", ["ticket,status\n", "\ufeffticket,status\n", '\ufeff"ticket","status"\n'])
+@pytest.mark.parametrize(("rows", "values"), [(TICKETS, {"open", "closed"}), ("a,1\nb,2\n", {1, 2})])
+def test_exports_joined_end_to_end_have_one_header(saved, header, rows, values):
+    table = read(saved((header + rows) * 2))
+    assert (len(table), set(table["status"].to_pylist())) == (2 * rows.count("\n"), values)
+
+
 def test_a_header_that_may_be_a_row_is_pointed_out(saved):
     assert "set header to false" in notes(saved("Ann,Rome\nBob,Oslo\nAnn,Rome\n"))
     assert "set header to true" in notes(saved("C1|80031|22Y|400\nC1|79031|15|1500\nC2|79032|15|300\n"))

@@ -82,11 +82,12 @@ def test_a_worker_parses_the_same_rows_as_were_kept_here(saved):
     assert table.select(["id", "new"])[-3:].to_pydict() == {"id": [1, 0.5, None], "new": [None, True, None]}
 
 
-@pytest.mark.parametrize("has_disk", [True, False])
-def test_records_beyond_the_memory_are_parsed_again_only_if_there_is_no_disk(saved, monkeypatch, has_disk):
+@pytest.mark.parametrize("disk", ["large", "small", "absent"])
+def test_records_beyond_the_memory_are_parsed_again_unless_the_disk_has_room(saved, monkeypatch, disk):
+    monkeypatch.setattr(json_lines, "_DISK_LEFT_FREE", 2**60 if disk == "small" else 0)
     monkeypatch.setattr(json_lines, "_KEPT_IN_MEMORY", 60_000)  # of three blocks, the first
     path = saved("".join(f'{{"id": {number}}}\n' for number in range(800_000)), "a.jsonl")
-    if not has_disk:
+    if disk == "absent":
         monkeypatch.setattr(tempfile, "tempdir", f"{path}.absent")
     with open_reader(path).open() as scan:
         [partition] = scan.partitions
@@ -94,4 +95,4 @@ def test_records_beyond_the_memory_are_parsed_again_only_if_there_is_no_disk(sav
 
     found = pa.Table.from_batches(partition())["id"]
 
-    assert found.to_pylist() == (list(range(800_000)) if has_disk else [-1])
+    assert found.to_pylist() == (list(range(800_000)) if disk == "large" else [-1])

@@ -98,3 +98,23 @@ def test_a_check_reads_files_only_through_the_views_of_the_database(lake, tmp_pa
     assert [it.rows for it in results[:2]] == [2, 6]
     for result in results[2 : 2 + len(refused)]:
         assert (result.status, "a check may" in result.seen) == ("unknown", True)
+
+
+def test_a_check_may_read_a_table_with_a_dot_in_its_name_and_is_told_how_to_pivot(lake):
+    with duckdb.connect(lake.path) as own:
+        own.execute("""CREATE SCHEMA "eu.west"; CREATE TABLE "eu.west"."sales.2024" AS SELECT 1 AS n""")
+    checks = [
+        {"holds": 'n NOT IN (SELECT n FROM "eu.west"."sales.2024")'},
+        {"failing_rows": "SELECT * FROM (PIVOT {source} ON n IN (1, 2) USING COUNT(*))"},
+        {"failing_rows": "SELECT * FROM (PIVOT {source} ON n USING COUNT(*))"},
+        {"holds": 'n IN (SELECT n FROM "sales.csv?".x)'},
+        {"holds": 'n IN (SELECT n FROM "sales.arrow")'},
+    ]
+
+    dotted, listed, unlisted, *files = lakegauge.check(
+        QueryReader(lake, "FROM range(3) t(n)"), checks
+    ).results
+
+    assert (dotted.rows, listed.rows) == (1, 1)
+    assert "must list its values" in unlisted.seen
+    assert all("is named like one" in it.seen for it in files[:2])

@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import unquote
 
 import pyarrow as pa
 from deltalake import DeltaTable
@@ -99,7 +100,8 @@ def _newest_version(location: str, region: str | None, storage_options: StorageO
             "aws_allow_http": "true" if str(endpoint).startswith("http://") else None,
         }
         return DeltaTable(location, storage_options={key: value for key, value in access.items() if value})
-    if "://" in (path := location.removeprefix("file://")):
+    path = unquote(location.removeprefix("file://")) if location.startswith("file://") else location
+    if "://" in path:
         raise SourceError(f"{location}: a Delta table is read from a folder or from s3:// only.")
     if not (folder := Path(path).expanduser()).is_dir():
         raise SourceError(f"There is no folder at {location}.")  # deltalake would make one

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +17,7 @@ from lakegauge.readers.scan import Scan, Step
 from lakegauge.readers.text.cells import read_cells, read_sample, require_well_formed
 from lakegauge.readers.text.conversions import text_scan, trimmed
 from lakegauge.readers.text.footer import TAIL_ROWS, find_footer
-from lakegauge.readers.text.layout import TO_KEEP, Layout, find_layout
+from lakegauge.readers.text.layout import TO_KEEP, Layout, as_repeated, find_layout
 from lakegauge.readers.text.spellings import stored_bytes
 from lakegauge.readers.text.survey import ColumnSurvey, conclude, spellings_for
 from lakegauge.spec.sources import FileOptions
@@ -95,10 +95,10 @@ class _Sheet:
         """Less empty rows, comments, and the header again, as it comes in files joined end to end."""
         steps: dict[str, Step] = {}
         if self.options.tidy and len(self.names) > 1:
-            steps["Empty rows"] = partial(_without, [""] * (len(self.names) + self.layout.spare_columns))
+            steps["Empty rows"] = partial(_without, [[""]] * (len(self.names) + self.layout.spare_columns))
             steps["Comments"] = _without_comments
-        if self.options.tidy and self.layout.has_typed_columns:
-            steps["Repeated headers"] = partial(_without, self.layout.header)
+        if self.options.tidy and self.layout.is_header_unlike_rows:
+            steps["Repeated headers"] = partial(_without, as_repeated(self.layout.header))
         for batch in read_cells(self.file, self.options, self.layout):
             require_time_left()
             for what, step in steps.items():
@@ -129,10 +129,12 @@ class _Sheet:
         )
 
 
-def _without(row: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch:
+def _without(texts: Sequence[Sequence[str]], batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Less the rows in which every cell is one of the texts for its column."""
     same = None
-    for cells, text in zip(batch.columns, row, strict=False):
-        matches = pc.equal(trimmed(cells).fill_null(""), text)
+    for cells, own in zip(batch.columns, texts, strict=False):
+        cleaned = trimmed(cells).fill_null("")
+        matches = reduce(pc.or_, (pc.equal(cleaned, text) for text in own))
         same = matches if same is None else pc.and_(same, matches)
         if not same.true_count:
             return batch

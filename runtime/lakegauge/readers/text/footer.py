@@ -49,10 +49,8 @@ def _is_sum(cell: str, position: int, whole: Batches) -> bool:
 
 def _sum(point: str, cells: pa.Array) -> float:
     """Of the cells that have digits and no letter. NaN unless they are all numbers."""
-    spelling, numbers = (
-        Numbers(point),
-        trimmed(cells.filter(pc.match_substring_regex(cells, r"^\PL*\d\PL*$"))),
-    )
+    spelling = Numbers(point)
+    numbers = trimmed(cells.filter(pc.match_substring_regex(cells, r"^\PL*\d\PL*$")))
     if not len(numbers):
         return 0
     if not spelling.examine(numbers) or spelling.type is None:

@@ -21,6 +21,7 @@ from lakegauge.readers.text.times import Times
 from lakegauge.spec.sources import FileOptions
 
 _KEPT_IN_MEMORY = 2**27
+_DISK_LEFT_FREE = 2**30  # for the checks, which cannot do without it. A function has less than this in all.
 
 
 def scan_json_lines(files: Sequence[File], options: FileOptions) -> list[Scan]:
@@ -60,12 +61,12 @@ class _Store:
         self._spill, self._size = Spill(compression=None), 0
 
     def keep(self, table: pa.Table) -> Callable[[], pa.Table] | None:
-        """How to get it back. None if that would take over half of the disk's free room."""
+        """How to get it back. None if that would take over half of the room that the disk can spare."""
         self._size += table.nbytes
         if self._size <= _KEPT_IN_MEMORY:
             return lambda: table
         with suppress(OSError, SpillError):
-            if self._size - _KEPT_IN_MEMORY < disk_usage(gettempdir()).free:
+            if self._size - _KEPT_IN_MEMORY < disk_usage(gettempdir()).free - _DISK_LEFT_FREE:
                 return partial(self._spill.read, self._spill.write(table))
         return None
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import contains
 
 from lakegauge.errors import SourceError
 from lakegauge.readers.text.survey import NULL_WORDS, PLACEHOLDERS
@@ -22,6 +23,7 @@ _KINDS = {
     "identifier": re.compile(r"[^@\s]+@[^@\s]+\.\w+|https?://\S+|[\dA-Fa-f]{8}-[\dA-Fa-f-]{27}"),
 }
 _DIGITS = re.compile(r"\d+")
+_UNUSUAL_SHARE = 1 / 20
 _YEAR = re.compile(r"(18|19|20|21)\d\d")
 _SENTENCE = re.compile(r"(\S+ ){2,}\S+[.!:]|\w+: .+")
 _UNIT = re.compile(
@@ -47,7 +49,8 @@ class Layout:
     notes: Counter[str]
     spare_columns: int = 0
     """Cells beyond the header's last, which some rows have and which must be empty."""
-    has_typed_columns: bool = False
+    is_header_unlike_rows: bool = False
+    """If so, a row that repeats the header is not data."""
 
 
 def find_layout(sample: str, options: FileOptions, url: str) -> Layout | None:
@@ -66,19 +69,27 @@ def find_layout(sample: str, options: FileOptions, url: str) -> Layout | None:
         raise SourceError(
             f"{url}, line {first.lines_before + 1} could be the header or a row. Set header to true or false."
         )
-    widest, notes = (
-        max(map(len, [first.cells, *below])),
-        Counter({_TITLES: first.lines_before if start else 0}),
-    )
+    widest = max(map(len, [first.cells, *below]))
+    notes = Counter({_TITLES: first.lines_before if start else 0})
     if not has_header:
         notes[_NO_HEADER] = options.header is None
         return Layout(syntax, ("",) * widest, first.lines_before, notes)
     notes[_UNITS] = units = options.tidy and bool(below) and _is_units(below[0], below[1:])
     is_typed, header = bool(_typed_columns(below)), tuple(first.cells)
+    is_unlike_rows = is_typed or (len(header) > 1 and bool(_unusual_words(header, below)))
     if options.header is None:
         notes[_TWO_HEADERS] = is_typed and _heads_values(below[units:]) and below[units] != first.cells
-        notes[_HEADER_RECURS] = not is_typed and first.cells in below
-    return Layout(syntax, header, rows[start + units].last_line, notes, widest - len(header), is_typed)
+        notes[_HEADER_RECURS] = not is_unlike_rows and any(_is_repeat(header, row) for row in below)
+    return Layout(syntax, header, rows[start + units].last_line, notes, widest - len(header), is_unlike_rows)
+
+
+def as_repeated(header: Cells) -> list[Cells]:
+    """What each name can look like where files were joined end to end.
+
+    The later file keeps its byte order mark, and a quote that follows the mark is read as text.
+    """
+    first, *others = header
+    return [(first, f"\ufeff{first}", f'\ufeff"{first}"'), *((name,) for name in others)]
 
 
 def _find_syntax(sample: str, delimiter: str | None, options: FileOptions) -> Syntax:
@@ -192,7 +203,9 @@ def _is_header(cells: Cells, below: Sequence[Cells]) -> bool | None:
     """A header has words above the numbers and dates, and a row has more of them. None if that is unclear."""
     typed = {at: kind for at, kind in _typed_columns(below).items() if at < len(cells) and _kind(cells[at])}
     if not typed:
-        return None if _recurs(cells, below) else True
+        unusual = _unusual_words(cells, below)
+        recurring = _recurring_words(cells, below) - unusual
+        return None if recurring and len(recurring) >= len(unusual) else True
     alike = [at for at, kind in typed.items() if _kind(cells[at]) == kind]
     names = [cells[at] for at in alike]
     under = [row[at] for row in below[:5] for at in alike if at < len(row)]
@@ -204,16 +217,36 @@ def _is_header(cells: Cells, below: Sequence[Cells]) -> bool | None:
     return False if len(alike) > len(typed) / 2 and not are_numbered else None
 
 
-def _recurs(cells: Cells, below: Sequence[Cells]) -> bool:
-    """Whether one of these words is also a value of its own column, as `Rome` is, or `A-1` but for digits.
+def _recurring_words(cells: Cells, below: Sequence[Cells]) -> set[int]:
+    """The positions of the words that are also values of their own columns.
 
     A whole row that comes again does not count, since joined files repeat their header.
     """
-    forms = [_DIGITS.sub("0", cell) if _kind(cell) == "text" else None for cell in cells]
-    others = (row for row in below if len(cells) == 1 or row != cells)
-    return any(
-        form == _DIGITS.sub("0", cell) for row in others for form, cell in zip(forms, row, strict=False)
-    )
+    others = [row for row in below if len(cells) == 1 or not _is_repeat(cells, row)]
+    return {at for at, word, values in _words_above(cells, others) if word in values}
+
+
+def _unusual_words(cells: Cells, below: Sequence[Cells]) -> set[int]:
+    """The positions of the words that would be among the rarest of their columns' values, as names are."""
+    unusual = set()
+    for at, word, values in _words_above(cells, below):
+        values[word] += 1
+        as_rare = sum(count for count in values.values() if count <= values[word])
+        if as_rare <= _UNUSUAL_SHARE * values.total():
+            unusual.add(at)
+    return unusual
+
+
+def _words_above(cells: Cells, below: Sequence[Cells]) -> Iterator[tuple[int, str, Counter[str]]]:
+    """Each word's position, the word, and the values below it. All digits are alike, so `A-1` is `A-27`."""
+    for at, cell in enumerate(cells):
+        if _kind(cell) == "text":
+            values = (row[at] for row in below if at < len(row) and row[at])
+            yield at, _DIGITS.sub("0", cell), Counter(_DIGITS.sub("0", value) for value in values)
+
+
+def _is_repeat(header: Cells, row: Cells) -> bool:
+    return len(row) >= len(header) and all(map(contains, as_repeated(header), row))
 
 
 def _is_units(cells: Cells, below: Sequence[Cells]) -> bool:

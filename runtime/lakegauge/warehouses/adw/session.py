@@ -137,10 +137,8 @@ class AdwSession(Session):
                 f"The columns in {self.warehouse.name!r} changed during the read. Read again."
             )
         selected = map(str.format, map(columns.selection, found, schema), map(ORACLE.quote, schema.names))
-        statement, requested = (
-            ORACLE.select(sql, ", ".join(selected)),
-            pa.schema(map(columns.requested, found, schema)),
-        )
+        statement = ORACLE.select(sql, ", ".join(selected))
+        requested = pa.schema(map(columns.requested, found, schema))
         values = _bound(self.connection.cursor(), statement, binds)
         for frame in self.connection.fetch_df_batches(statement, values, size, requested_schema=requested):
             for batch in pa.table(frame).to_batches():

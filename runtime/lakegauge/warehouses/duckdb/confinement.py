@@ -16,7 +16,9 @@ from lakegauge.errors import WarehouseError
 _HARMLESS_TABLE_FUNCTIONS = {"generate_series", "json_each", "json_tree", "range", "repeat", "unnest"}
 _REVEALING_FUNCTIONS = {"current_setting", "json_serialize_plan"}  # of keys, and of a file's header
 # DuckDB joins the parts of a name that it does not know, and reads the result as a file: `FROM sales.csv`.
-_FILE_ENDING = re.compile(r"(?i)([ct]sv|(nd)?jsonl?|parquet|avro|xlsx|(d|duck)?db|gz|zst)(\?.*)?")
+_ENDINGS = "[ct]sv|(nd)?jsonl?|parquet|avro|xlsx|shp|gpkg|fgb|(d|duck)?db|gz|zst"
+_PATH = re.compile(rf"(?i)[/\\]|\.({_ENDINGS})($|\?)")
+_ANY_ENDING = re.compile(r"(?i)\.[a-z]\w*($|\?)")  # an extension of DuckDB may read further kinds of files
 
 
 @lru_cache(maxsize=1024)
@@ -27,15 +29,20 @@ def require_confined(query: str) -> None:
         parsed = json.loads(tree, object_hook=_inspected)
     except RecursionError:
         raise _refusal("it is nested too deeply.") from None
+    if parsed["error"] and re.search(r"(?i)\bpivot", query) and parsed["error_type"] != "parser":
+        raise _refusal("a PIVOT must list its values, as in ON kind IN ('a', 'b').")
     if parsed["error"]:
         raise _refusal(f"it is not one plain SELECT or condition ({parsed['error_message']}).")
 
 
 def _inspected(node: dict[str, Any]) -> dict[str, Any]:
     match node:
-        case {"type": "BASE_TABLE", "qualified_name": {"path": [*above, name] as parts}}:
-            if re.search(r"[./\\]", "".join(parts)) or (above and _FILE_ENDING.fullmatch(name)):
-                raise _refusal("a check may read no file. Make a view over it in the database.")
+        case {"type": "BASE_TABLE", "qualified_name": {"path": [*_, name] as parts}}:
+            if _PATH.search(whole := ".".join(parts)) or _ANY_ENDING.search(name):
+                raise _refusal(
+                    f"a check may read no file, and {whole!r} is named like one. "
+                    "Make a view over it in the database, under a plain name."
+                )
         case {"type": "TABLE_FUNCTION", "function": function}:
             if (name := function.get("function_name")) not in _HARMLESS_TABLE_FUNCTIONS:
                 raise _refusal(f"a check may not call {name}. Make a view over it in the database.")
