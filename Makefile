@@ -25,11 +25,11 @@ demo: setup
 test: lint programs $(DBT)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-# The core's tests, which start no stand-in, database server or browser.
+# The core's tests. Those that start a warehouse are marked `server`, and left out.
 QUICK := $(addprefix tests/runtime/,checks gauging jobs metrics spec status) tests/policies/test_rules.py
 
 quick: lint
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile $(QUICK)
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile -m "not server" $(QUICK)
 
 lint: setup
 	$(BIN)/ruff check

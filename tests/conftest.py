@@ -38,3 +38,13 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip("the public reference data is not beside this checkout")
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test asks for a warehouse as a fixture, or by its name as a parameter."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        names = {*item.fixturenames, *(each for each in parameters if isinstance(each, str))}
+        if names & {"adw", "postgres", "redshift", "snowflake"}:
+            item.add_marker("server")
