@@ -69,12 +69,17 @@ def measure_windows(
     *,
     others: Lookup = files_only,
     strays: Spans = (),
+    whole_table: bool = True,
 ) -> WindowMeasurements:
-    """`bounds` are the starts and ends of one or more windows, in order and on the clock of their zone."""
+    """`bounds` are the starts and ends of one or more windows, in order and on the clock of their zone.
+
+    Without `whole_table`, needs of that scope are spared their own read, and have no usable answer.
+    """
     with MonitoredSource(monitor, reader, others, bounds, strays) as source:
         *windows, undated = _measure(source, source.needs, engine)
         whole, answers = replace(source, bounds=()), dict(undated.answers)
-        answers |= answer_alone(whole, [need for need in answers if need.scope is Scope.TABLE], engine)
+        if whole_table:
+            answers |= answer_alone(whole, [need for need in answers if need.scope is Scope.TABLE], engine)
         with_strays = [need for need in answers if need.scope is Scope.WITH_STRAYS]
         for rows in source.stray_rows():
             for need, answer in answer_alone(replace(whole, reader=rows), with_strays, engine).items():

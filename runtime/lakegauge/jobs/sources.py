@@ -77,7 +77,13 @@ class DatasetSource:
         assert isinstance(self.monitor, Monitor)
         bounds = [calendar.bounds(start) for start in starts]
         windows, undated = measure_windows(
-            self.monitor, self.reader, bounds, self.engine, others=self.others, strays=self.strays
+            self.monitor,
+            self.reader,
+            bounds,
+            self.engine,
+            others=self.others,
+            strays=self.strays,
+            whole_table=self._includes_outside_rows,
         )
         return dict(zip(starts, windows, strict=True)), undated if self._includes_outside_rows else None
 
