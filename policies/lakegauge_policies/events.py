@@ -66,9 +66,8 @@ def event_rules_cannot_loop(event_rule: Resource, stack: Stack) -> Iterator[str]
     if matches(_PROPERTY_CHANGED):
         yield "it calls a function when a catalog property changes"
     if matches(*_OBJECT_CHANGED):
-        buckets = known_items(condition.get("data", {}).get("additionalDetails", {}).get("bucketName")) or [
-            "*"
-        ]
+        details = condition.get("data", {}).get("additionalDetails", {})
+        buckets = known_items(details.get("bucketName")) or ["*"]
         for written in _writable_buckets(stack):
             if written is None or any(fnmatchcase(written, bucket) for bucket in buckets):
                 yield f"it calls a function on changes in {written or 'a bucket'}, which this stack may write"

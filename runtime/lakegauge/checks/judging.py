@@ -19,6 +19,7 @@ from lakegauge.checks.measurements import Measurements
 from lakegauge.checks.needs import NullCount, Scope
 from lakegauge.checks.verdict import CannotTellError, Finding, RowsAtFault, Status, Verdict, severity
 from lakegauge.metrics import Profile, find_column
+from lakegauge.metrics.names import columns_among
 from lakegauge.spec import InsightsMonitor, Monitor
 from lakegauge.spec.checks import CheckEntry, DriftLimits
 
@@ -42,10 +43,10 @@ def judge(monitor: Monitor | InsightsMonitor, measurements: Measurements, contex
 
     # Findings and reports quote earlier profiles too, so those must hide all that the load's own hides.
     withheld = [name for name, column in measurements.profile.columns.items() if column.sensitive]
-    sensitive = {name.casefold() for name in (*monitor.sensitive, *withheld)}
+    sensitive = [*monitor.sensitive, *withheld]
 
     def withhold(profile: Profile) -> Profile:
-        return profile.withholding(name for name in profile.columns if name.casefold() in sensitive)
+        return profile.withholding(columns_among(sensitive, profile.columns))
 
     def hide(profile: Profile) -> Profile:
         kept = withhold(profile)

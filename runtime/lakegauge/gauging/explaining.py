@@ -217,7 +217,9 @@ class Explainer:
         spill = self.source.spill
         for bucket in dealt(spill, blocks, bucket_count(blocks), hashes).values():
             rows = pa.concat_tables(map(spill.read, bucket))
-            _, firsts, keys, copies = np.unique(hashes(rows), True, True, True)
+            _, firsts, keys, copies = np.unique(
+                hashes(rows), return_index=True, return_inverse=True, return_counts=True
+            )
             repeated = np.flatnonzero(copies[keys] > 1)
             together = repeated[np.argsort(firsts[keys[repeated]], kind="stable")]
             yield take_rows(rows, np.setdiff1d(repeated, firsts)), take_rows(rows, together)

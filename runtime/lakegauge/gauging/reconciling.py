@@ -1,7 +1,7 @@
 """The totals of both sides of a `reconcile`, each added up where it is cheapest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -111,7 +111,7 @@ class Side:
             named = (f"{term} AS lg_{n}" for n, term in enumerate([*terms, group] if group else terms))
             return rows.select(", ".join(named), f"GROUP BY {group}" if group else "")
 
-        return replace(reader, steps=(*reader.steps, step))
+        return reader.then(step)
 
     def _read(self, result: QueryReader) -> dict[Any, tuple[object, ...]]:
         rows = zip(*(map(in_python, column) for column in result.table().columns), strict=True)

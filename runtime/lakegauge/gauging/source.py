@@ -15,6 +15,7 @@ from lakegauge.checks.predicates import Condition
 from lakegauge.checks.verdict import CannotTellError
 from lakegauge.errors import DeadlineError, LoginRefusedError, SourceError, WarehouseError
 from lakegauge.metrics import ColumnType, Profile
+from lakegauge.metrics.names import columns_among
 from lakegauge.readers import Lookup, OtherSource, Reader, files_only
 from lakegauge.readers.columns import Spans
 from lakegauge.readers.spill import Spill
@@ -96,8 +97,7 @@ class MonitoredSource:
         return list(dict.fromkeys([*filters, *rules]))
 
     def sensitive(self, names: Iterable[str]) -> list[str]:
-        hidden = {name.casefold() for name in self.monitor.sensitive}
-        return [name for name in names if name.casefold() in hidden]
+        return columns_among(self.monitor.sensitive, names)
 
     def withheld(self, profile: Profile) -> Profile:
         return profile.withholding(self.sensitive(profile.columns))

@@ -19,6 +19,12 @@ def common_names(tables: Iterable[Collection[str]]) -> dict[str, str]:
     return {name: name if name.casefold() in told_apart else common for name, common in names.items()}
 
 
+def columns_among(wanted: Iterable[str], names: Iterable[str]) -> list[str]:
+    """The names that are wanted, in every letter case. A wanted one may be missing, as from an old load."""
+    folded = {name.casefold() for name in wanted}
+    return [name for name in names if name.casefold() in folded]
+
+
 def find_column(name: str, names: Collection[str]) -> str:
     """The column of that name, or else the only one that differs from it in letter case alone."""
     if not isinstance(name, str):

@@ -51,7 +51,7 @@ class QueryReader(Reader):
             times = _field(column, query, session)
             return query.within(times.name, as_ranges(bounds, times), or_null=or_null)
 
-        return self._then(step)
+        return self.then(step)
 
     def numbered(self, column: str, bounds: Spans, *, or_null: bool = False) -> Self:
         """The rows of these windows, with the place of each one's window in a further column, `WINDOW`."""
@@ -60,18 +60,21 @@ class QueryReader(Reader):
             times = _field(column, query, session)
             return query.numbered(times.name, [as_bound(start, times) for start, _ in bounds])
 
-        return self.within_any(column, bounds, or_null=or_null)._then(step)
+        return self.within_any(column, bounds, or_null=or_null).then(step)
 
     def select(self, columns: Sequence[str], *, distinct: bool = False) -> Self:
         def step(query: Query, session: Session) -> Query:
             names = chosen_columns(columns, session.schema(query.sql, query.binds).names)
             return query.select("DISTINCT " * distinct + ", ".join(map(query.dialect.quote, names)))
 
-        return replace(self._then(step), partition_by=None)
+        return replace(self.then(step), partition_by=None)
+
+    def then(self, step: Step) -> Self:
+        return replace(self, steps=(*self.steps, step))
 
     def derived(self, step: Callable[[Query], Query]) -> Self:
         """The rows of a query over these rows."""
-        return self._then(lambda query, _: step(query))
+        return self.then(lambda query, _: step(query))
 
     def query(self, session: Session) -> Query:
         query = Query(self.warehouse.dialect, self.sql, self.binds)
@@ -99,7 +102,7 @@ class QueryReader(Reader):
             return _table(query, session, session.fitted_schema(query.sql, query.binds))
 
     def extent(self, column: str) -> tuple[Any, Any] | None:
-        ends = self._then(lambda query, session: query.extent(_field(column, query, session).name))
+        ends = self.then(lambda query, session: query.extent(_field(column, query, session).name))
         least, greatest = (in_python(values[0]) for values in ends.table().columns)
         return None if least is None else (least, greatest)
 
@@ -119,9 +122,6 @@ class QueryReader(Reader):
             max_concurrency=self.warehouse.max_connections,
             rows=rows,
         )
-
-    def _then(self, step: Step) -> Self:
-        return replace(self, steps=(*self.steps, step))
 
     def _connect(self) -> AbstractContextManager[Session]:
         return self.warehouse.connect(read_only=True)

@@ -10,15 +10,9 @@ from lakegauge.handlers.function import Function
 from lakegauge.spec import parse_spec, wiring
 from lakegauge.spec.manifest import Manifest
 from lakegauge_sandbox.oci import tenancy
+from tests.components.specs import OCI, PIPELINES
 
 LOCATION = f"oci://code@{tenancy.NAMESPACE}/manifest.json"
-OCI = {
-    "tenancy": tenancy.TENANCY,
-    "compartment": tenancy.COMPARTMENT,
-    "subnet": tenancy.SUBNET,
-    "catalog": tenancy.CATALOG,
-}
-PIPELINES = {"load": {"workspace": tenancy.WORKSPACE, "task": tenancy.TASK}}
 AFTER = {"pipeline": "load"}
 SALES = "ADW/DWH/SALES"
 START = datetime(2026, 3, 5, 12, tzinfo=UTC)
